@@ -68,16 +68,23 @@ LibraryAdvice advise_library(const Inventory& inventory, const Library& library,
   if (!library.graph || registrations.empty()) return advice;
 
   const std::vector<uint32_t> exports = live_exports(inventory, library);
-  KernelPrices prices(library, exports);
-  advice.op_costs = prices.costs(advice.coverage.ops);
-  advice.optional_parts = price_optional_parts(
-      inventory, library, exports,
-      advice.coverage.known ? advice.coverage.kept_by_types : std::vector<bool>(), workers);
-  if (!advice.coverage.known || !policy_of(library.runtime->name).has_op_list) return advice;
-
+  const Coverage& coverage = advice.coverage;
   const Needs needs = find_needs(inventory, library.runtime->name, &library);
-  advice.ladder = predict_rungs(library, needs, advice.coverage, prices, workers);
-  const uint64_t all_kernels = prices.remove_all_but(std::vector<bool>(registrations.size())).bytes;
+  uint64_t all_kernels = 0;
+  const auto price_parts = [&] {
+    advice.optional_parts = price_optional_parts(
+        inventory, library, exports, coverage.known ? coverage.kept_by_types : std::vector<bool>(), workers);
+  };
+  const auto price_ops = [&] {
+    KernelPrices prices(library, exports);
+    advice.op_costs = prices.costs(coverage.ops);
+    if (!coverage.known || !policy_of(library.runtime->name).has_op_list) return;
+    advice.ladder = predict_rungs(library, needs, coverage, prices, workers);
+    all_kernels = prices.remove_all_but(std::vector<bool>(registrations.size())).bytes;
+  };
+  workers.for_each(2, [&](size_t task) { task == 0 ? price_parts() : price_ops(); });
+  if (advice.ladder.empty()) return advice;
+
   const uint64_t saved = library.bytes - advice.ladder.front().bytes_after;
   extend_ladder(advice.ladder, library, needs, all_kernels - saved, advice.optional_parts);
   advice.exported_kernels_kept = count_exported_kernels(library, advice.coverage, exports);

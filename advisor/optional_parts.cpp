@@ -36,15 +36,13 @@ std::vector<Edge> edges_of_dropped(const Runtime& runtime, const std::vector<boo
 
 Reachable reachable_without(const Graph& graph, std::span<const uint32_t> exports, std::vector<Edge> cut,
                             const std::vector<bool>& is_gone) {
-  for (uint32_t from = 0; from < is_gone.size(); ++from) {
-    for (const uint32_t to : graph.references[from]) {
-      if (is_gone[to]) cut.push_back({from, to});
-    }
-  }
   std::vector<uint32_t> roots = graph.roots;
   std::ranges::copy_if(exports, std::back_inserter(roots),
                        [&](uint32_t atom) { return is_gone.empty() || !is_gone[atom]; });
   Reachable reachable(graph, std::move(cut));
+  for (uint32_t atom = 0; atom < is_gone.size(); ++atom) {
+    if (is_gone[atom]) reachable.cut_references_to(atom);
+  }
   reachable.add(roots);
   return reachable;
 }

@@ -94,6 +94,11 @@ Slot Arm64Operands::read(unsigned index) const {
   return adjusted(value, operand, width(0) == 4 ? 4 : 8);
 }
 
+Slot Arm64Operands::place(unsigned index, Anchor anchor) const {
+  const bool is_immediate = index < count() && (*this)[index].type == ARM64_OP_IMM;
+  return is_immediate ? out_.constant((*this)[index].imm, anchor) : read(index);
+}
+
 void Arm64Operands::write(unsigned index, Slot low, Slot high) const {
   if (slot(index) >= slots::is_equal) return;
   if (is_vector(index) && high != slots::zero) high = out_.copy(high);
@@ -103,7 +108,7 @@ void Arm64Operands::write(unsigned index, Slot low, Slot high) const {
 
 Slot Arm64Operands::address(unsigned index) const {
   const cs_arm64_op& operand = (*this)[index];
-  if (operand.type != ARM64_OP_MEM) return read(index);  // a literal's address
+  if (operand.type != ARM64_OP_MEM) return place(index);  // a literal's address
   const Slot base = register_of(operand.mem.base).slot;
   const Slot offset = operand.mem.index == ARM64_REG_INVALID
                           ? out_.constant(static_cast<int64_t>(operand.mem.disp))

@@ -26,6 +26,8 @@ class Arm64Operands {
 
   // A register or an immediate, with its extension and shift applied.
   Slot read(unsigned index) const;
+  // The same for an address, which an immediate gives from the instruction's own, or from its page.
+  Slot place(unsigned index, Anchor anchor = Anchor::instruction) const;
   // Clears the rest of the register, as the CPU does.
   void write(unsigned index, Slot low, Slot high = slots::zero) const;
 

@@ -103,7 +103,7 @@ Slot ArmOperands::read(unsigned index, unsigned half) const {
         std::rotr(static_cast<uint32_t>(operand.imm), has_rotation_ ? (*this)[index + 1].imm : 0));
   }
   if (slot(index) == slots::unknown) return slots::unknown;
-  if (slot(index) == arm::program_counter) return out_.constant(program_counter(false));
+  if (slot(index) == arm::program_counter) return out_.nearby(program_counter(false));
   const Register source = register_of(operand.reg);
   if (source.width > 4) return out_.copy(source.slot + half);
   return shifted(source.lowest_bit == 0 ? out_.copy(source.slot, 4) : out_.extract_bits(source.slot, 32, 32),
@@ -132,7 +132,7 @@ Slot ArmOperands::address(unsigned index, unsigned size) const {
   };
   // Capstone gives the alignment of a list of vectors as its displacement.
   const int displacement = size == 0 ? operand.mem.disp : 0;
-  const Slot start = base == arm::program_counter ? out_.constant(program_counter(!has_index)) : base;
+  const Slot start = base == arm::program_counter ? out_.nearby(program_counter(!has_index)) : base;
   const Slot result =
       has_index ? moved(start, shifted(register_of(operand.mem.index).slot, operand), operand.subtracted)
                 : moved(start, out_.constant(displacement), operand.subtracted && displacement > 0);

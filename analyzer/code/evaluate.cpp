@@ -59,7 +59,6 @@ Value calculate_float(Operation operation, double a, double b, unsigned width) {
 
 Value calculate(Operation operation, uint64_t a, uint64_t b, unsigned width) {
   switch (operation) {
-    case Operation::add: return Value::of(a + b);
     case Operation::subtract: return Value::of(a - b);
     case Operation::multiply: return Value::of(a * b);
     case Operation::multiply_high: return Value::of((static_cast<__uint128_t>(a) * b) >> (8 * width));
@@ -102,8 +101,10 @@ void evaluate(const Step& step, Value* values) {
   Value& target = values[step.result];
   Value result;
   switch (step.operation) {
-    case Operation::constant: result = Value::of(step.immediate); break;
     case Operation::move: result = a; break;
+    case Operation::add:
+      if (a.is_known() && b.is_known()) result = Value::of(a.bits + b.bits);
+      break;
     case Operation::bit_and:
       result = {a.bits & b.bits, (a.known & b.known) | (a.known & ~a.bits) | (b.known & ~b.bits)};
       break;

@@ -177,9 +177,14 @@ std::optional<std::string> text_after(std::string_view member, StringLayout layo
   return std::nullopt;
 }
 
-void model_string_member(std::string member, StringLayout layout, const Call& call) {
+std::string usual_spelling(std::string_view mangled_member) {
+  std::string member(mangled_member);
   if (member.ends_with("Kcj")) member.back() = 'm';  // size_t's two names
   if (member.starts_with("C2")) member[1] = '1';     // a constructor's two names
+  return member;
+}
+
+void model_string_member(std::string_view member, StringLayout layout, const Call& call) {
   if (!call.has(1) || member.starts_with('D') || member == "10_M_disposeEv" || member.starts_with("4_Rep"))
     return;
   if (member == "9_M_createERmm") {
@@ -203,23 +208,39 @@ constexpr std::pair<std::string_view, StringLayout> string_classes[] = {
     {"_ZNSs", StringLayout::copy_on_write},
 };
 
-}  // namespace
-
-bool model_import(std::string_view name, Interpreter& interpreter) {
+// Its results are unknown until a model gives them.
+Call begin_call(Interpreter& interpreter) {
   Call call{interpreter, interpreter.memory(), {}, interpreter.float_argument()};
   for (unsigned i = 0; i < call.arguments.size(); ++i) call.arguments[i] = interpreter.argument(i);
   interpreter.set_result({});
   interpreter.float_result() = {};
-  if (const auto model = models().find(name); model != models().end()) {
-    if (call.has(model->second.known_arguments)) model->second.run(call);
-    return true;
+  return call;
+}
+
+}  // namespace
+
+ImportModel model_of_import(std::string_view name) {
+  if (const auto found = models().find(name); found != models().end()) {
+    return [model = found->second](Interpreter& interpreter) {
+      if (const Call call = begin_call(interpreter); call.has(model.known_arguments)) model.run(call);
+      return true;
+    };
   }
-  for (const auto& [prefix, layout] : string_classes) {
-    if (name.starts_with(prefix)) model_string_member(std::string(name.substr(prefix.size())), layout, call);
+  const bool returns =
+      !is_one_of(name, {"abort", "__stack_chk_fail", "__cxa_throw", "_Unwind_Resume", "_ZSt9terminatev"}) &&
+      name.find("__throw_") == std::string_view::npos;
+  for (const auto& string_class : string_classes) {
+    if (!returns || !name.starts_with(string_class.first)) continue;
+    return [member = usual_spelling(name.substr(string_class.first.size())),
+            layout = string_class.second](Interpreter& interpreter) {
+      model_string_member(member, layout, begin_call(interpreter));
+      return true;
+    };
   }
-  return !is_one_of(name,
-                    {"abort", "__stack_chk_fail", "__cxa_throw", "_Unwind_Resume", "_ZSt9terminatev"}) &&
-         name.find("__throw_") == std::string_view::npos;
+  return [returns](Interpreter& interpreter) {
+    begin_call(interpreter);
+    return returns;
+  };
 }
 
 }  // namespace tare

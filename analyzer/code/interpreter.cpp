@@ -91,7 +91,9 @@ uint64_t Interpreter::go_to(const Transfer& transfer) {
   if (invocation_->should_enter && !invocation_->should_enter(transfer)) return abandon();
   const Symbol* import = memory_.import_at(transfer.to);
   if (import == nullptr) return transfer.to;
-  if (!model_import(import->name, *this)) return abandon();
+  auto& model = import_models_[import];
+  if (!model) model = model_of_import(import->name);
+  if (!model(*this)) return abandon();
   return leave_function(values_[convention_.result], values_[convention_.second_result]);
 }
 
@@ -109,34 +111,34 @@ bool Interpreter::fork(const Block& block, uint64_t other_way) {
 }
 
 void Interpreter::forget_result(const Step& step) {
-  if (step.operation >= Operation::compare && step.operation < Operation::load) {
+  if (step.sets_flags()) {
     std::fill(&values_[slots::is_equal], &values_[slots::is_less + 1], Value{});
-  } else if (step.operation <= Operation::load) {
+  } else if (step.has_result()) {
     values_[step.result] = {};
   }
 }
 
 uint64_t Interpreter::run_block(const Block& block) {
-  steps_ += block.steps.size();
+  const unsigned word = memory_.pointer_size();
+  steps_ += block.cost;
   for (size_t index = 0; index < block.steps.size(); ++index) {
     const Step& step = block.steps[index];
-    if (step.operation < Operation::load) {
-      evaluate(step, values_.data());
-      continue;
-    }
+    values_[slots::immediate].bits = step.immediate;
     const Value a = values_[step.a];
+    const auto address = [&] { return Value{a.bits + step.immediate, a.known}.narrowed(word); };
     switch (step.operation) {
+      case Operation::move: values_[step.result] = a.narrowed(step.width); break;
       case Operation::load:
-        values_[step.result] = a.is_known() ? memory_.read(a.bits + step.immediate, step.width) : Value{};
+        values_[step.result] = address().is_known() ? memory_.read(address().bits, step.width) : Value{};
         break;
       case Operation::store:
-        if (a.is_known()) memory_.write(a.bits + step.immediate, step.width, values_[step.b]);
+        if (address().is_known()) memory_.write(address().bits, step.width, values_[step.b]);
         break;
       case Operation::skip_if:
         if (!values_[step.b].is_known()) {
           // A conditional return or call is a branch; anything less just has an unknown result.
           const std::span skipped(&step + 1, step.immediate);
-          if (!skipped.empty() && skipped.back().operation >= Operation::jump) {
+          if (!skipped.empty() && skipped.back().transfers()) {
             if (!fork(block, block.end)) return abandon();
             break;
           }
@@ -153,7 +155,8 @@ uint64_t Interpreter::run_block(const Block& block) {
       case Operation::call:
         return call({block.last_instruction, a.number().value_or(finished - 8), true}, block.end);
       case Operation::call_return: return a.is_known() ? return_to(a.bits) : abandon();
-      default: return abandon();
+      case Operation::trap: return abandon();
+      default: evaluate(step, values_.data());
     }
   }
   return block.end;
@@ -166,7 +169,7 @@ std::optional<Value> Interpreter::run(const Invocation& invocation) {
   forked_branches_.clear();
   steps_ = 0;
   values_.fill({});
-  values_[slots::zero] = Value::of(0);
+  values_[slots::zero] = values_[slots::immediate] = Value::of(0);
   values_[slots::thread_pointer] = Value::of(memory_.thread_area());
   values_[convention_.stack_pointer] = Value::of(memory_.fresh_stack());
 

@@ -9,6 +9,7 @@
 #include <array>
 #include <functional>
 #include <set>
+#include <unordered_map>
 #include <vector>
 
 #include "analyzer/code/lifter.h"
@@ -34,6 +35,13 @@ struct Invocation {
   std::function<bool(const Transfer&)> should_enter;
   std::function<void(const Transfer&, Value result)> on_return;
 };
+
+class Interpreter;
+
+// Carries out a call to an import, or else leaves its result unknown. False if the import never returns.
+using ImportModel = std::function<bool(Interpreter&)>;
+
+ImportModel model_of_import(std::string_view name);
 
 class Interpreter {
  public:
@@ -85,6 +93,7 @@ class Interpreter {
   Memory memory_;
   const CallingConvention& convention_;
   Values values_;
+  std::unordered_map<const Symbol*, ImportModel> import_models_;
 
   // The state of one run.
   const Invocation* invocation_ = nullptr;
@@ -93,9 +102,5 @@ class Interpreter {
   std::set<uint64_t> forked_branches_;
   uint64_t steps_ = 0;
 };
-
-// Carries out the import of this name, if it has a model; otherwise leaves the result unknown. False if it
-// never returns.
-bool model_import(std::string_view name, Interpreter& interpreter);
 
 }  // namespace tare

@@ -103,7 +103,7 @@ class ArmLifter {
     const auto product = [&] { return out_.apply(multiply, 4, in_.read(1), in_.read(2)); };
     const auto first = [&] {
       return in_.slot(1) == arm::program_counter && in_.count() == 3 && in_[2].type == ARM_OP_IMM
-                 ? out_.constant(in_.program_counter(true))
+                 ? out_.nearby(in_.program_counter(true))
                  : left();
     };
     switch (in_.id()) {
@@ -114,7 +114,7 @@ class ArmLifter {
       case ARM_INS_MOVW: return give(right());
       case ARM_INS_MVN: return give(out_.invert(right()));
       case ARM_INS_MOVT: return give(out_.insert_bits(in_.read(0), right(), 16, 16));
-      case ARM_INS_ADR: return give(out_.constant(in_.program_counter(true) + in_[1].imm));
+      case ARM_INS_ADR: return give(out_.nearby(in_.program_counter(true) + in_[1].imm));
       case ARM_INS_ADD:
       case ARM_INS_ADDW: return give_sum(sum(add, first(), right(), flags));
       case ARM_INS_SUB:
@@ -245,12 +245,12 @@ class ArmLifter {
 
   // A branch's target, in the same instruction set unless it `switches`.
   Slot near(unsigned index, bool switches = false) {
-    return out_.constant(static_cast<uint32_t>(in_[index].imm) | (in_.is_thumb() != switches ? 1 : 0));
+    return out_.nearby(static_cast<uint32_t>(in_[index].imm) | (in_.is_thumb() != switches ? 1 : 0));
   }
 
   bool branch_by_table(unsigned size) {
     const Slot distance = out_.apply_constant(multiply, 4, out_.load(size, in_.address(0)), 2);
-    return transfer(jump, out_.apply_constant(add, 4, distance, in_.program_counter(false) | 1));
+    return transfer(jump, out_.apply(add, 4, distance, out_.nearby(in_.program_counter(false) | 1)));
   }
 
   bool lift_control() {

@@ -68,9 +68,9 @@ class Arm64Lifter {
   bool lift_arithmetic() {
     switch (in_.id()) {
       case ARM64_INS_MOV:
-      case ARM64_INS_MOVZ:
-      case ARM64_INS_ADR:
-      case ARM64_INS_ADRP: return give(in_.read(1));
+      case ARM64_INS_MOVZ: return give(in_.read(1));
+      case ARM64_INS_ADR: return give(in_.place(1));
+      case ARM64_INS_ADRP: return give(in_.place(1, Anchor::page));
       case ARM64_INS_MOVN:
       case ARM64_INS_MVN: return give(out_.invert(in_.read(1)));
       case ARM64_INS_MOVK:
@@ -234,16 +234,16 @@ class Arm64Lifter {
     const auto bit = [&] { return out_.extract_bits(in_.read(0), in_[1].imm, 1); };
     switch (in_.id()) {
       case ARM64_INS_B:
-        if (in_.detail().cc == ARM64_CC_INVALID) return transfer(jump, in_.read(0));
-        return transfer(jump_if, in_.read(0), in_.condition());
+        if (in_.detail().cc == ARM64_CC_INVALID) return transfer(jump, in_.place(0));
+        return transfer(jump_if, in_.place(0), in_.condition());
       case ARM64_INS_BR: return transfer(jump, in_.read(0));
       case ARM64_INS_BL:
-      case ARM64_INS_BLR: return transfer(call, in_.read(0));
+      case ARM64_INS_BLR: return transfer(call, in_.place(0));
       case ARM64_INS_RET: return transfer(call_return, in_.count() == 0 ? link_register : in_.read(0));
-      case ARM64_INS_CBZ: return transfer(jump_if, in_.read(1), is_zero());
-      case ARM64_INS_CBNZ: return transfer(jump_if, in_.read(1), out_.opposite(is_zero()));
-      case ARM64_INS_TBZ: return transfer(jump_if, in_.read(2), out_.opposite(bit()));
-      case ARM64_INS_TBNZ: return transfer(jump_if, in_.read(2), bit());
+      case ARM64_INS_CBZ: return transfer(jump_if, in_.place(1), is_zero());
+      case ARM64_INS_CBNZ: return transfer(jump_if, in_.place(1), out_.opposite(is_zero()));
+      case ARM64_INS_TBZ: return transfer(jump_if, in_.place(2), out_.opposite(bit()));
+      case ARM64_INS_TBNZ: return transfer(jump_if, in_.place(2), bit());
       case ARM64_INS_BRK:
       case ARM64_INS_HLT:
       case ARM64_INS_SVC: return transfer(trap, slots::zero);

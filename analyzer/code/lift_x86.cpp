@@ -61,7 +61,7 @@ class X86Lifter {
     const cs_insn& instruction = in_.instruction();
     const bool repeats = instruction.detail->x86.prefix[0] == X86_PREFIX_REP;
     if (repeats) {
-      transfer(jump_if, out_.constant(instruction.address + instruction.size),
+      transfer(jump_if, out_.nearby(instruction.address + instruction.size),
                out_.apply(equals, word_, x86::counter));
     }
     out_.store(width_, x86::destination, 0, from_memory ? out_.load(width_, x86::source) : x86::accumulator);
@@ -69,7 +69,7 @@ class X86Lifter {
     if (from_memory) move_register_by(x86::source, width_);
     if (!repeats) return true;
     move_register_by(x86::counter, -1);
-    return transfer(jump, out_.constant(instruction.address));
+    return transfer(jump, out_.nearby(instruction.address));
   }
 
   bool spread_sign(unsigned size) {
@@ -269,6 +269,8 @@ class X86Lifter {
     return true;
   }
 
+  Slot destination() { return in_[0].type == X86_OP_IMM ? out_.nearby(in_[0].imm) : in_.read(0); }
+
   bool lift_conditional() {
     constexpr unsigned short_jump = 0x70, long_jump = 0x180, set_byte = 0x190, move_if = 0x140;
     const uint8_t* bytes = in_.instruction().detail->x86.opcode;
@@ -276,7 +278,7 @@ class X86Lifter {
     const auto holds = [&] { return out_.test(conditions[opcode % 16]); };
     switch (opcode / 16 * 16) {
       case short_jump:
-      case long_jump: return transfer(jump_if, in_.read(0), holds());
+      case long_jump: return transfer(jump_if, destination(), holds());
       case set_byte: return give(holds());
       case move_if: return give(out_.select(holds(), in_.read(1), in_.read(0)));
       default: return false;
@@ -285,13 +287,13 @@ class X86Lifter {
 
   bool lift_control() {
     switch (in_.id()) {
-      case X86_INS_JMP: return transfer(jump, in_.read(0));
+      case X86_INS_JMP: return transfer(jump, destination());
       case X86_INS_CALL: {
         // A call to the next instruction only fetches its address.
         const bool is_next =
             in_[0].type == X86_OP_IMM &&
             static_cast<uint64_t>(in_[0].imm) == in_.instruction().address + in_.instruction().size;
-        return is_next ? push(in_.read(0)) : transfer(call, in_.read(0));
+        return is_next ? push(destination()) : transfer(call, destination());
       }
       case X86_INS_RET: {
         const Slot target = pop();

@@ -1,14 +1,13 @@
 #pragma once
 
 #include <array>
+#include <memory_resource>
 #include <optional>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
-#include "analyzer/code/steps.h"
-#include "analyzer/elf/image.h"
-
-struct cs_insn;  // NOLINT(readability-identifier-naming): Capstone's
+#include "analyzer/code/decoder.h"
 
 namespace tare {
 
@@ -30,39 +29,37 @@ CallingConvention arm_convention();
 CallingConvention x86_64_convention();
 CallingConvention x86_convention();
 
-// Each writes the steps of one instruction. One that it does not know makes its result unknown.
-void lift_arm64(const cs_insn& instruction, StepWriter& out);
-void lift_arm(const cs_insn& instruction, bool is_thumb, StepWriter& out);
-void lift_x86(const cs_insn& instruction, unsigned word_size, StepWriter& out);
-
 // Instructions up to and including the first that may transfer control.
 struct Block {
-  std::vector<Step> steps;
+  std::span<const Step> steps;
+  uint64_t cost = 0;  // what it counts against a limit on steps
   uint64_t last_instruction = 0;
   uint64_t end = 0;
 };
 
-// Decodes code with Capstone when it is first reached, and remembers the steps. One for each thread.
+// Decodes code when it is first reached, and remembers the steps. One for each thread.
 class Lifter {
  public:
   explicit Lifter(const Image& image);
-  ~Lifter();
-  Lifter(const Lifter&) = delete;
-  Lifter& operator=(const Lifter&) = delete;
 
   const CallingConvention& convention() const { return convention_; }
 
   // Where there is no code, the block is a trap.
-  const Block& block_at(uint64_t address);
+  const Block& block_at(uint64_t address) {
+    auto& recent = recent_[(address ^ address >> 12) % recent_.size()];
+    if (recent.second == nullptr || recent.first != address) recent = {address, &find_or_lift(address)};
+    return *recent.second;
+  }
 
  private:
+  const Block& find_or_lift(uint64_t address);
+
   const Image& image_;
   CallingConvention convention_;
-  size_t capstone_ = 0;
-  size_t thumb_capstone_ = 0;
-  cs_insn* instruction_ = nullptr;
-  std::vector<Step> scratch_;
-  std::unordered_map<uint64_t, Block> blocks_;
+  Decoder decoder_;
+  std::vector<Step> steps_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<uint64_t, Block> blocks_;
   std::array<std::pair<uint64_t, const Block*>, 4096> recent_{};  // spares most look-ups in blocks_
 };
 

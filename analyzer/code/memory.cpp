@@ -44,10 +44,7 @@ void Memory::load_page(uint64_t start, Page& page) const {
   }
 }
 
-Memory::Page& Memory::page_of(uint64_t address) {
-  const uint64_t number = address / page_size;
-  RecentPage& recent = recent_[number % recent_.size()];
-  if (recent.number == number) return *recent.page;
+Memory::Page& Memory::find_page(uint64_t number) {
   auto found = pages_.find(number);
   if (found == pages_.end()) {
     // Code that strays this far gets memory that forgets every write.
@@ -55,18 +52,12 @@ Memory::Page& Memory::page_of(uint64_t address) {
     found = pages_.emplace(number, std::make_unique<Page>()).first;
     load_page(number * page_size, *found->second);
   }
-  recent = {number, found->second.get()};
-  return *recent.page;
+  recent_page(number) = {number, found->second.get()};
+  return *found->second;
 }
 
-Value Memory::read(uint64_t address, unsigned width) {
+Value Memory::read_bytewise(uint64_t address, unsigned width) {
   Value value;
-  if (const uint64_t offset = address % page_size; offset + 8 <= page_size) {
-    const Page& page = page_of(address);
-    std::memcpy(&value.bits, &page.bits[offset], 8);
-    std::memcpy(&value.known, &page.known[offset], 8);
-    return value.narrowed(width);
-  }
   for (unsigned i = 0; i < width; ++i) {
     const Page& page = page_of(address + i);
     value.bits |= uint64_t{page.bits[(address + i) % page_size]} << (8 * i);
@@ -75,13 +66,7 @@ Value Memory::read(uint64_t address, unsigned width) {
   return value.narrowed(width);
 }
 
-void Memory::write(uint64_t address, unsigned width, Value value) {
-  if (const uint64_t offset = address % page_size; width == 8 && offset + 8 <= page_size) {
-    Page& page = page_of(address);
-    std::memcpy(&page.bits[offset], &value.bits, 8);
-    std::memcpy(&page.known[offset], &value.known, 8);
-    return;
-  }
+void Memory::write_bytewise(uint64_t address, unsigned width, Value value) {
   for (unsigned i = 0; i < width; ++i) {
     Page& page = page_of(address + i);
     page.bits[(address + i) % page_size] = value.bits >> (8 * i);
@@ -100,7 +85,10 @@ void Memory::copy(uint64_t to, uint64_t from, uint64_t size) {
 }
 
 void Memory::fill(uint64_t to, uint64_t size, Value byte) {
-  for (uint64_t i = 0; size <= largest_block && i < size; ++i) write(to + i, 1, byte);
+  constexpr uint64_t every_byte = 0x0101'0101'0101'0101;
+  const Value word{byte.bits % 256 * every_byte, byte.known % 256 * every_byte};
+  for (uint64_t done = 0; size <= largest_block && done < size; done += 8)
+    write(to + done, std::min<uint64_t>(8, size - done), word);
 }
 
 std::optional<std::string> Memory::text_at(uint64_t address, uint64_t size) {
@@ -129,6 +117,7 @@ uint64_t Memory::allocate(uint64_t size) {
 }
 
 const Memory::Block* Memory::block_containing(uint64_t address) const {
+  if (address < heap_start || address >= heap_end) return nullptr;
   const auto after = std::ranges::upper_bound(blocks_, address, {}, &Block::address);
   if (after == blocks_.begin() || address - std::prev(after)->address >= std::prev(after)->size)
     return nullptr;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,8 +26,17 @@ class Memory {
 
   unsigned pointer_size() const { return image_.pointer_size; }
 
-  Value read(uint64_t address, unsigned width);
-  void write(uint64_t address, unsigned width, Value value);
+  Value read(uint64_t address, unsigned width) {
+    const uint64_t offset = address % page_size;
+    return offset + 8 <= page_size ? page_of(address).word_at(offset).narrowed(width)
+                                   : read_bytewise(address, width);
+  }
+  void write(uint64_t address, unsigned width, Value value) {
+    const uint64_t offset = address % page_size;
+    if (offset + 8 > page_size) return write_bytewise(address, width, value);
+    Page& page = page_of(address);
+    page.set_word(offset, width >= 8 ? value : page.word_at(offset).with_low_bytes(width, value));
+  }
   void copy(uint64_t to, uint64_t from, uint64_t size);
   void fill(uint64_t to, uint64_t size, Value byte);
 
@@ -56,18 +66,36 @@ class Memory {
   struct Page {
     std::array<uint8_t, page_size> bits{};
     std::array<uint8_t, page_size> known{};
+
+    Value word_at(uint64_t offset) const {
+      Value value;
+      std::memcpy(&value.bits, &bits[offset], 8);
+      std::memcpy(&value.known, &known[offset], 8);
+      return value;
+    }
+    void set_word(uint64_t offset, Value value) {
+      std::memcpy(&bits[offset], &value.bits, 8);
+      std::memcpy(&known[offset], &value.known, 8);
+    }
   };
   struct RecentPage {
     uint64_t number = UINT64_MAX;
     Page* page = nullptr;
   };
 
-  Page& page_of(uint64_t address);
+  RecentPage& recent_page(uint64_t number) { return recent_[(number ^ number >> 12) % recent_.size()]; }
+  Page& page_of(uint64_t address) {
+    const RecentPage& recent = recent_page(address / page_size);
+    return recent.number == address / page_size ? *recent.page : find_page(address / page_size);
+  }
+  Page& find_page(uint64_t number);
+  Value read_bytewise(uint64_t address, unsigned width);
+  void write_bytewise(uint64_t address, unsigned width, Value value);
   void load_page(uint64_t start, Page& page) const;
 
   const Image& image_;
   std::unordered_map<uint64_t, std::unique_ptr<Page>> pages_;
-  std::array<RecentPage, 64> recent_;
+  std::array<RecentPage, 512> recent_;
   Page overflow_;
   std::vector<Block> blocks_;
 };

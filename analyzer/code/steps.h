@@ -24,12 +24,12 @@ constexpr Slot zero = 100;
 constexpr Slot unknown = 101;
 constexpr Slot thread_pointer = 102;
 constexpr Slot float_stack = 103;  // the top of x87's, where 32-bit x86 returns a float
-constexpr Slot first_temporary = 104;
+constexpr Slot immediate = 104;    // reads as the step's own
+constexpr Slot first_temporary = 105;
 }  // namespace slots
 
 enum class Operation : uint8_t {
   // result = f(a, b), in `width` bytes
-  constant,
   move,
   add,
   subtract,
@@ -77,14 +77,22 @@ enum class Operation : uint8_t {
   trap,
 };
 
+// What a step's immediate moves with, if the same instruction stood elsewhere.
+enum class Anchor : uint8_t { none, instruction, page };
+
 struct Step {
   Operation operation;
   uint8_t width = 8;
   Slot result = 0;
-  Slot a = 0;
-  Slot b = 0;
-  Slot c = 0;
+  Slot a = slots::zero;
+  Slot b = slots::zero;
+  Slot c = slots::zero;
+  Anchor anchor = Anchor::none;
   uint64_t immediate = 0;
+
+  bool sets_flags() const { return operation >= Operation::compare && operation < Operation::load; }
+  bool has_result() const { return operation <= Operation::load && !sets_flags(); }
+  bool transfers() const { return operation >= Operation::jump; }
 };
 
 // Carries out a step that touches only `values`, which is indexed by Slot.
@@ -118,7 +126,12 @@ class StepWriter {
  public:
   explicit StepWriter(std::vector<Step>& steps) : steps_(steps) {}
 
-  Slot constant(uint64_t number) { return produce({.operation = Operation::constant, .immediate = number}); }
+  // An address that is worked out from the instruction's own must say so.
+  Slot constant(uint64_t number, Anchor anchor = Anchor::none) {
+    return produce(
+        {.operation = Operation::move, .a = slots::immediate, .anchor = anchor, .immediate = number});
+  }
+  Slot nearby(uint64_t address) { return constant(address, Anchor::instruction); }
   Slot apply(Operation operation, unsigned width, Slot a, Slot b = slots::zero) {
     return produce({operation, static_cast<uint8_t>(width), 0, a, b});
   }
@@ -129,8 +142,10 @@ class StepWriter {
     return produce({Operation::select, 8, 0, if_true, if_false, condition});
   }
   Slot load(unsigned width, Slot address, int64_t offset = 0) {
-    return produce(
-        {Operation::load, static_cast<uint8_t>(width), 0, address, 0, 0, static_cast<uint64_t>(offset)});
+    return produce({.operation = Operation::load,
+                    .width = static_cast<uint8_t>(width),
+                    .a = address,
+                    .immediate = static_cast<uint64_t>(offset)});
   }
   Slot copy(Slot source, unsigned width = 8) { return apply(Operation::move, width, source); }
   Slot invert(Slot source) { return apply_constant(Operation::bit_xor, 8, source, ~uint64_t{0}); }
@@ -146,8 +161,11 @@ class StepWriter {
     steps_.push_back({Operation::move, static_cast<uint8_t>(width), target, source});
   }
   void store(unsigned width, Slot address, int64_t offset, Slot source) {
-    steps_.push_back({Operation::store, static_cast<uint8_t>(width), 0, address, source, 0,
-                      static_cast<uint64_t>(offset)});
+    steps_.push_back({.operation = Operation::store,
+                      .width = static_cast<uint8_t>(width),
+                      .a = address,
+                      .b = source,
+                      .immediate = static_cast<uint64_t>(offset)});
   }
   // For a comparison or a transfer of control.
   void perform(Operation operation, unsigned width, Slot a, Slot b = slots::zero) {

@@ -18,8 +18,14 @@ struct Value {
 
   // The low `width` bytes, with known zeros above.
   Value narrowed(unsigned width) const {
-    const uint64_t mask = width >= 8 ? ~uint64_t{0} : (uint64_t{1} << (8 * width)) - 1;
+    const uint64_t mask = (width >= 8 ? 0 : uint64_t{1} << (8 * width)) - 1;
     return {bits & mask, known | ~mask};
+  }
+
+  // `width` is under 8.
+  Value with_low_bytes(unsigned width, Value low) const {
+    const uint64_t mask = (uint64_t{1} << (8 * width)) - 1;
+    return {(bits & ~mask) | (low.bits & mask), (known & ~mask) | (low.known & mask)};
   }
 };
 

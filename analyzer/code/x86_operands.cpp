@@ -73,8 +73,7 @@ bool X86Operands::are_same_register(unsigned first, unsigned second) const {
 
 Slot X86Operands::address(unsigned index) const {
   const x86_op_mem& memory = (*this)[index].mem;
-  if (memory.base == X86_REG_RIP)
-    return out_.constant(instruction_.address + instruction_.size + memory.disp);
+  if (memory.base == X86_REG_RIP) return out_.nearby(instruction_.address + instruction_.size + memory.disp);
   Slot sum = slot_by_name[memory.base];
   if (memory.index != X86_REG_INVALID) {
     sum =

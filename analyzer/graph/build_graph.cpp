@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "analyzer/graph/evidence.h"
 
@@ -27,11 +29,21 @@ class EdgeCollector {
       from_size_ = graph_.atoms[from_].size;
     }
     if (to_address - from_start_ < from_size_) return;
-    const uint32_t to = graph_.atom_at(to_address);
-    if (to != no_atom) edges_.push_back({from_, to});
+    // Most references go to the same few places, and again and again from one function.
+    Recent& recent = recent_[(to_address ^ to_address >> 12) % recent_.size()];
+    if (recent.address != to_address) recent = {to_address, graph_.atom_at(to_address)};
+    if (recent.atom != no_atom && std::exchange(recent.last_user, from_) != from_)
+      edges_.push_back({from_, recent.atom});
   }
 
  private:
+  struct Recent {
+    uint64_t address = UINT64_MAX;
+    uint32_t atom = no_atom;
+    uint32_t last_user = no_atom;
+  };
+
+  std::array<Recent, 1024> recent_;
   const Graph& graph_;
   std::vector<Edge>& edges_;
   uint32_t from_ = no_atom;

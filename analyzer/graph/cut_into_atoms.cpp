@@ -7,6 +7,8 @@
 //            leaves the file along with that.
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <numeric>
 #include <utility>
 
 #include "analyzer/graph/evidence.h"
@@ -15,10 +17,35 @@
 namespace tare {
 namespace {
 
-bool is_inside(const std::vector<AddressRange>& ranges, uint64_t address) {
-  const auto after = std::ranges::upper_bound(ranges, address, {}, &AddressRange::start);
-  return after != ranges.begin() && address < std::prev(after)->end;
-}
+// Says whether an address is in a known function, of which there are too many for a plain search.
+class FunctionIndex {
+ public:
+  explicit FunctionIndex(const std::vector<AddressRange>& functions) : functions_(functions) {
+    if (functions.empty()) return;
+    start_ = functions.front().start;
+    const uint64_t span = functions.back().start - start_;
+    shift_ = std::bit_width(span / (functions.size() + 1));
+    first_by_bucket_.resize((span >> shift_) + 2);
+    for (const AddressRange& function : functions)
+      ++first_by_bucket_[((function.start - start_) >> shift_) + 1];
+    std::partial_sum(first_by_bucket_.begin(), first_by_bucket_.end(), first_by_bucket_.begin());
+  }
+
+  bool holds(uint64_t address) const {
+    if (functions_.empty() || address < start_) return false;
+    const uint64_t bucket = std::min<uint64_t>((address - start_) >> shift_, first_by_bucket_.size() - 2);
+    const auto after = std::ranges::upper_bound(functions_.begin() + first_by_bucket_[bucket],
+                                                functions_.begin() + first_by_bucket_[bucket + 1], address,
+                                                {}, &AddressRange::start);
+    return address < std::prev(after)->end;
+  }
+
+ private:
+  const std::vector<AddressRange>& functions_;
+  uint64_t start_ = 0;
+  unsigned shift_ = 0;
+  std::vector<uint32_t> first_by_bucket_;
+};
 
 // Code points at a vtable's first method, but the table begins two words earlier: with a zero, and a pointer
 // to the type's description unless that was compiled out.
@@ -35,7 +62,8 @@ uint64_t start_of_object(const Graph& graph, uint64_t address) {
   return has_type && first.size() >= 4 && load<uint32_t>(first, 0) == 0 ? start : address;
 }
 
-std::vector<uint64_t> mentioned_addresses(const Graph& graph, const CodeEvidence& code, Workers& workers) {
+std::vector<uint64_t> mentioned_addresses(const Graph& graph, const CodeEvidence& code,
+                                          const FunctionIndex& functions, Workers& workers) {
   const Image& image = *graph.image;
   std::vector<std::vector<uint64_t>> batches(code.references.size() + 1);
   workers.for_each(batches.size(), [&](size_t batch) {
@@ -55,11 +83,9 @@ std::vector<uint64_t> mentioned_addresses(const Graph& graph, const CodeEvidence
           addresses.push_back(reference.to);
       }
     }
-    addresses = sorted_set(std::move(addresses));
-    std::erase_if(addresses, [&](uint64_t address) { return is_inside(code.functions, address); });
+    std::erase_if(addresses, [&](uint64_t address) { return functions.holds(address); });
     for (uint64_t& address : addresses) {
-      if (graph.is_code_at(address)) address = image.code_address(address);
-      address = start_of_object(graph, address);
+      address = graph.is_code_at(address) ? image.code_address(address) : start_of_object(graph, address);
     }
   });
   std::vector<uint64_t> addresses;
@@ -68,23 +94,28 @@ std::vector<uint64_t> mentioned_addresses(const Graph& graph, const CodeEvidence
 }
 
 // A function that is only ever tail-called shows as the target of a jump across another function's start.
-void add_tail_call_targets(const CodeEvidence& code, std::vector<uint64_t>& cuts) {
+void add_tail_call_targets(const CodeEvidence& code, const FunctionIndex& functions,
+                           std::vector<uint64_t>& cuts) {
   std::vector<uint64_t> targets;
   for (const auto& batch : code.references) {
     for (const Reference& reference : batch) {
-      if (reference.kind != Reference::Kind::jump || is_inside(code.functions, reference.to)) continue;
+      if (reference.kind != Reference::Kind::jump || functions.holds(reference.to)) continue;
       const auto [low, high] = std::minmax(reference.from, reference.to);
       const auto between = std::ranges::upper_bound(cuts, low);
       if (between != cuts.end() && *between <= high) targets.push_back(reference.to);
     }
   }
-  cuts.insert(cuts.end(), targets.begin(), targets.end());
-  cuts = sorted_set(std::move(cuts));
+  targets = sorted_set(std::move(targets));
+  std::vector<uint64_t> all;
+  all.reserve(cuts.size() + targets.size());
+  std::ranges::set_union(cuts, targets, std::back_inserter(all));
+  cuts = std::move(all);
 }
 
 std::vector<uint64_t> find_cuts(const Graph& graph, const CodeEvidence& code, Workers& workers) {
   const Image& image = *graph.image;
-  std::vector<uint64_t> cuts = mentioned_addresses(graph, code, workers);
+  const FunctionIndex functions(code.functions);
+  std::vector<uint64_t> cuts = mentioned_addresses(graph, code, functions, workers);
   for (const AddressRange& function : code.functions) cuts.push_back(function.start);
   if (image.cpu == Cpu::arm) {
     for (const UnwindRecord& record : image.unwind_records) cuts.push_back(record.address);
@@ -101,7 +132,7 @@ std::vector<uint64_t> find_cuts(const Graph& graph, const CodeEvidence& code, Wo
     }
   }
   cuts = sorted_set(std::move(cuts));
-  add_tail_call_targets(code, cuts);
+  add_tail_call_targets(code, functions, cuts);
   return cuts;
 }
 

@@ -21,7 +21,7 @@ Adjacency make_adjacency(size_t atom_count, std::span<const Edge> edges) {
   auto begin = atoms.begin();
   for (size_t atom = 0; atom < atom_count; ++atom) {
     const auto end = atoms.begin() + ends[atom];
-    std::sort(begin, end);
+    if (end - begin > 1) std::sort(begin, end);
     adjacency.starts.push_back(kept_end - atoms.begin());
     const auto unique_end = std::unique(begin, end);
     kept_end = kept_end == begin ? unique_end : std::copy(begin, unique_end, kept_end);
@@ -33,13 +33,15 @@ Adjacency make_adjacency(size_t atom_count, std::span<const Edge> edges) {
 }
 
 Adjacency reversed(const Adjacency& adjacency) {
-  const size_t atom_count = adjacency.starts.size() - 1;
-  std::vector<Edge> edges;
-  edges.reserve(adjacency.atoms.size());
-  for (uint32_t from = 0; from < atom_count; ++from) {
-    for (const uint32_t to : adjacency[from]) edges.push_back({to, from});
+  Adjacency result{std::vector<uint32_t>(adjacency.starts.size()),
+                   std::vector<uint32_t>(adjacency.atoms.size())};
+  for (const uint32_t to : adjacency.atoms) ++result.starts[to];
+  std::partial_sum(result.starts.begin(), result.starts.end(), result.starts.begin());
+  // Each list fills from its end, and so comes out sorted.
+  for (uint32_t from = adjacency.starts.size() - 1; from-- > 0;) {
+    for (const uint32_t to : adjacency[from]) result.atoms[--result.starts[to]] = from;
   }
-  return make_adjacency(atom_count, edges);
+  return result;
 }
 
 Bytes Graph::bytes_of(uint32_t atom) const {

@@ -41,7 +41,7 @@ struct Graph {
   std::vector<uint32_t> loaded_sections;  // sorted by address
 
   // For each loaded section, the atom at the start of each of its blocks: it shortens the search in atom_at.
-  static constexpr uint64_t block_size = 1024;
+  static constexpr uint64_t block_size = 256;
   std::vector<std::vector<uint32_t>> atom_by_block;
 
   Adjacency references;  // what the code and the relocations say, and each atom's own records

@@ -5,31 +5,33 @@
 namespace tare {
 
 Reachable::Reachable(const Graph& graph, std::vector<Edge> cut)
-    : graph_(&graph), cut_(std::move(cut)), has_cut_(graph.atoms.size()), reached_(graph.atoms.size()) {
+    : graph_(&graph), cut_(std::move(cut)), marks_(graph.atoms.size()) {
   std::ranges::sort(cut_);
-  for (const Edge& edge : cut_) has_cut_[edge.from] = true;
+  for (const Edge& edge : cut_) marks_[edge.from] |= has_cut;
 }
 
 std::vector<uint32_t> Reachable::add(std::span<const uint32_t> atoms) {
   std::vector<uint32_t> added;
   const auto reach = [&](uint32_t atom) {
-    if (reached_[atom]) return;
-    reached_[atom] = true;
+    if (contains(atom)) return;
+    marks_[atom] |= reached;
     added.push_back(atom);
   };
-  std::ranges::for_each(atoms, reach);
+  for (const uint32_t atom : atoms) reach(atom);
   for (size_t next = 0; next < added.size();) {
     const uint32_t from = added[next++];
+    const bool may_be_cut = (marks_[from] & has_cut) != 0;
     for (const uint32_t to : graph_->references[from]) {
-      if (!has_cut_[from] || !std::ranges::binary_search(cut_, Edge{from, to})) reach(to);
+      if ((marks_[to] & (reached | unreferenced)) != 0) continue;
+      if (!may_be_cut || !std::ranges::binary_search(cut_, Edge{from, to})) reach(to);
     }
-    std::ranges::for_each(graph_->dependents[from], reach);
+    for (const uint32_t dependent : graph_->dependents[from]) reach(dependent);
   }
   return added;
 }
 
 void Reachable::remove(std::span<const uint32_t> added) {
-  for (const uint32_t atom : added) reached_[atom] = false;
+  for (const uint32_t atom : added) marks_[atom] &= ~reached;
 }
 
 std::vector<uint32_t> exported_atoms(const Graph& graph,

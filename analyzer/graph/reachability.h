@@ -14,19 +14,23 @@ class Reachable {
   // The `cut` references are never followed.
   explicit Reachable(const Graph& graph, std::vector<Edge> cut = {});
 
+  // No reference to this atom is followed either.
+  void cut_references_to(uint32_t atom) { marks_[atom] |= unreferenced; }
+
   // Adds the atoms and all that they reach, and returns those that were not in the set before.
   std::vector<uint32_t> add(std::span<const uint32_t> atoms);
 
   // Undoes the add() that returned `added`.
   void remove(std::span<const uint32_t> added);
 
-  bool contains(uint32_t atom) const { return reached_[atom]; }
+  bool contains(uint32_t atom) const { return (marks_[atom] & reached) != 0; }
 
  private:
+  enum Mark : uint8_t { reached = 1, unreferenced = 2, has_cut = 4 };
+
   const Graph* graph_;
   std::vector<Edge> cut_;
-  std::vector<bool> has_cut_;
-  std::vector<bool> reached_;
+  std::vector<uint8_t> marks_;  // per atom
 };
 
 // The atoms of the exported symbols: all, or those whose names are wanted.
