@@ -64,10 +64,10 @@ class KnownInstructions {
   // No instruction starts with the bytes of another, so the first length that is known is the true one.
   std::optional<Decoder::Instruction> recall(Cpu cpu, Bytes code, uint64_t address,
                                              std::vector<Step>& steps) const {
-    const size_t unit = cpu == Cpu::arm64 ? 4 : cpu == Cpu::arm ? 2 : 1;
-    const size_t longest = std::min(code.size(), unit == 1 ? longest_key : 4);
-    for (size_t size = unit; size <= longest; size += unit) {
-      const auto found = entries_.find(key_of(cpu, code.first(size), address));
+    if (code.size() < sizeof(Key)) return std::nullopt;
+    for (unsigned sizes = sizes_by_start_[start_of(code)]; sizes != 0; sizes &= sizes - 1) {
+      const unsigned size = std::countr_zero(sizes);
+      const auto found = entries_.find(key_of(cpu, code, size, address));
       if (found == entries_.end()) continue;
       for (Step step : std::span(steps_).subspan(found->second.first_step, found->second.step_count)) {
         step.immediate += base_of(step.anchor, address);
@@ -80,9 +80,10 @@ class KnownInstructions {
 
   void remember(Cpu cpu, Bytes code, uint64_t address, Decoder::Instruction instruction,
                 std::span<const Step> steps) {
-    if (instruction.size > longest_key) return;
+    if (instruction.size > longest_key || code.size() < sizeof(Key)) return;
     if (entries_.size() == most_entries) *this = {};
-    entries_[key_of(cpu, code.first(instruction.size), address)] = {
+    sizes_by_start_[start_of(code)] |= 1U << instruction.size;
+    entries_[key_of(cpu, code, instruction.size, address)] = {
         instruction, static_cast<uint32_t>(steps_.size()), static_cast<uint32_t>(steps.size())};
     for (Step step : steps) {
       step.immediate -= base_of(step.anchor, address);
@@ -101,16 +102,21 @@ class KnownInstructions {
   static constexpr size_t longest_key = 12;
   static constexpr size_t most_entries = 90'000;
 
+  static uint16_t start_of(Bytes code) { return load<uint16_t>(code, 0); }
+
   // ARM's low address bits tell the instruction set, and how the program counter is rounded.
-  static Key key_of(Cpu cpu, Bytes bytes, uint64_t address) {
-    Key key{0, bytes.size() | static_cast<uint64_t>(cpu) << 8 | (cpu == Cpu::arm ? address % 4 : 0) << 16};
-    for (size_t i = 0; i < bytes.size(); ++i) {
-      uint64_t& half = i < 8 ? key.first : key.second;
-      half = half << 8 | bytes[i];
-    }
-    return key;
+  static Key key_of(Cpu cpu, Bytes code, unsigned size, uint64_t address) {
+    const auto part = [&](unsigned at) {
+      return Value::of(load<uint64_t>(code, at)).narrowed(size - std::min(size, at)).bits;
+    };
+    const uint64_t setting =
+        size | static_cast<uint64_t>(cpu) << 8 | (cpu == Cpu::arm ? address % 4 : 0) << 16;
+    // DenseMap hashes only the low half of a number, so the high one is mixed into that.
+    const auto mixed = [](uint64_t number) { return number ^ number >> 32; };
+    return {mixed(part(0)), mixed(part(8) | setting << 32)};
   }
 
+  std::vector<uint16_t> sizes_by_start_ = std::vector<uint16_t>(1 << 16);  // a bit for each known size
   llvm::DenseMap<Key, Entry> entries_;
   std::vector<Step> steps_;
 };
