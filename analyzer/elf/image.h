@@ -76,6 +76,15 @@ struct Relocation {
   Extent record;                   // in a packed table, an even share of the table
 };
 
+enum class Packing { plain, android, relative_bitmap };
+
+struct RelocationTable {
+  Packing packing = Packing::plain;
+  bool has_addends = false;
+  int64_t size_tag = 0;  // the entry of the dynamic table that gives its size
+  Extent extent;
+};
+
 // A function, as an unwind table bounds it. On 32-bit ARM, linkers merge the records of neighbours that
 // unwind alike, so one may cover several.
 struct UnwindRecord {
@@ -109,8 +118,9 @@ struct Image {
   std::vector<std::string_view> version_names;  // the symbol versions that it defines
   std::vector<uint64_t> init_functions;         // DT_INIT and DT_FINI
   std::vector<Symbol> dynamic_symbols;
-  std::vector<Symbol> symbols;               // .symtab; empty once stripped
-  std::vector<Relocation> relocations;       // sorted by address
+  std::vector<Symbol> symbols;          // .symtab; empty once stripped
+  std::vector<Relocation> relocations;  // sorted by address
+  std::vector<RelocationTable> relocation_tables;
   std::vector<UnwindRecord> unwind_records;  // sorted by address, with no overlaps
 
   std::vector<Blob> name_sources;  // other files that `symbols` came from: see debug_files.h

@@ -1,8 +1,7 @@
 // References alone do not say what a rebuild would drop, because a linker also works by object file, and a
 // stripped library no longer shows where those began. Two rules stand in for that knowledge:
 //   - A static initialiser comes with the variables that it fills, when other code uses those. One that
-//   shares
-//     no variable is there for its side effects, and stays.
+//     shares no variable is there for its side effects, and stays.
 //   - An atom that nothing reaches was linked along with its neighbours, and leaves with the one before it.
 // These are good guesses for predicting a size, and no proof that anything is dead.
 #include <algorithm>

@@ -6,42 +6,25 @@
 #include <map>
 
 #include "analyzer/elf/prune_note.h"
+#include "analyzer/elf/relocation_formats.h"
 #include "analyzer/support/error.h"
 
 namespace tare {
 namespace {
 
-// The table of relocations with one fixed-size entry each, leaving out those of the PLT.
-struct PlainTable {
-  Extent extent;
-  uint64_t entry_size = 0;
-  bool has_addends = false;
-
-  bool holds(const Relocation& relocation) const {
-    return relocation.record.offset - extent.offset < extent.size;
-  }
-};
-
-PlainTable find_plain_table(const Image& image, const ElfEditor& file) {
-  const bool has_addends = file.tag(DT_RELASZ) != 0;
-  const uint64_t address = file.tag(has_addends ? DT_RELA : DT_REL);
-  const uint64_t size = file.tag(has_addends ? DT_RELASZ : DT_RELSZ);
-  if (size == 0 || file.tag(DT_JMPREL) - address < size || !image.offset_of(address)) return {};
-  return {{*image.offset_of(address), size}, file.word_size() * (has_addends ? 3 : 2), has_addends};
-}
-
-bool is_relative(const Image& image, const ElfEditor& file, uint64_t entry) {
-  const uint64_t relative = image.cpu == Cpu::arm64 ? R_AARCH64_RELATIVE
-                            : image.cpu == Cpu::arm ? R_ARM_RELATIVE
-                                                    : R_386_RELATIVE;
-  static_assert(R_386_RELATIVE == R_X86_64_RELATIVE);
-  return file.word_at(entry + file.word_size()) == relative;
+// A bitmap is small already, and the PLT counts on the order of its own table.
+bool can_be_rewritten(const Image& image, const RelocationTable& table) {
+  return table.packing != Packing::relative_bitmap &&
+         std::ranges::none_of(image.relocation_tables, [&](const RelocationTable& other) {
+           return other.size_tag == DT_PLTRELSZ &&
+                  other.extent.offset - table.extent.offset < table.extent.size;
+         });
 }
 
 class Blanker {
  public:
   Blanker(const Image& image, const PieceGraph& graph, const std::vector<bool>& is_live, ElfEditor& file)
-      : image_(image), graph_(graph), is_live_(is_live), file_(file), table_(find_plain_table(image, file)) {}
+      : image_(image), graph_(graph), is_live_(is_live), file_(file) {}
 
   Blanked run(const Unregistration& edits) {
     blank_pieces();
@@ -49,8 +32,8 @@ class Blanker {
       if (!is_dead(address, 1))
         std::ranges::copy(as_bytes(patch), file_.at_address(address, patch.size()).begin());
     }
-    for (const auto& [slot, target] : edits.redirects) redirect(*image_.relocation_at(slot), target);
-    drop_relocations();
+    for (const auto& [slot, target] : edits.redirects) redirect_slot(slot, target);
+    for (const RelocationTable& table : image_.relocation_tables) rewrite(table, edits.redirects);
     blank_exception_tables();
     if (image_.cpu == Cpu::arm) {
       drop_arm_unwind_entries();
@@ -102,41 +85,42 @@ class Blanker {
     }
   }
 
-  // The target is stored in the relocation, or else in the slot.
-  void redirect(const Relocation& pointer, uint64_t target) {
-    constexpr int64_t packed_with_addends = 0x60000011, packed_size = 0x60000012;
-    const auto packed = image_.offset_of(file_.tag(packed_with_addends));
-    if (packed && pointer.record.offset - *packed < file_.tag(packed_size))
-      throw Error(
-          "its kernel tables are filled by packed relocations with addends, which tare cannot rewrite");
-    const uint64_t slot = file_.at_address(pointer.address, file_.word_size()).data() - file_.bytes.data();
-    if (file_.word_at(slot) == pointer.target) file_.store_word(slot, target);
-    if (table_.holds(pointer) && table_.has_addends)
-      file_.store_word(pointer.record.offset + 2 * file_.word_size(), target);
+  // The target is stored in the slot, unless the relocation has an addend.
+  void redirect_slot(uint64_t address, uint64_t target) {
+    const uint64_t slot = file_.at_address(address, file_.word_size()).data() - file_.bytes.data();
+    if (file_.word_at(slot) == image_.relocation_at(address)->target) file_.store_word(slot, target);
   }
 
-  // A packed table is small already, and stays as it is.
-  void drop_relocations() {
-    if (table_.extent.size == 0) return;
-    const auto [start, size] = table_.extent;
-    const int64_t count_tag = table_.has_addends ? DT_RELACOUNT : DT_RELCOUNT;
-    uint64_t leading_relatives = file_.tag(count_tag);
-    const uint64_t leading_end = leading_relatives * table_.entry_size;
-    uint64_t kept = 0;
-    for (uint64_t at = 0; at + table_.entry_size <= size; at += table_.entry_size) {
-      const uint64_t slot = file_.word_at(start + at);
-      if (is_relative(image_, file_, start + at) && is_dead(slot, file_.word_size())) {
-        zero(file_.at_address(slot, file_.word_size()));
-        leading_relatives -= at < leading_end ? 1 : 0;
-        continue;
+  void rewrite(const RelocationTable& table, const std::map<uint64_t, uint64_t>& redirects) {
+    const uint32_t relative = relative_info(image_.cpu);
+    std::vector<RelocationEntry> entries;
+    std::vector<uint64_t> dead_slots;
+    bool is_redirected = false;
+    for (RelocationEntry entry : read_entries(image_, table)) {
+      if (const auto found = redirects.find(entry.address); found != redirects.end() && entry.addend) {
+        entry.addend = found->second;
+        is_redirected = true;
       }
-      std::memmove(&file_.bytes[start + kept], &file_.bytes[start + at], table_.entry_size);
-      kept += table_.entry_size;
+      if (entry.info == relative && is_dead(entry.address, file_.word_size())) {
+        dead_slots.push_back(entry.address);
+      } else {
+        entries.push_back(entry);
+      }
     }
-    shorten(table_.extent, kept);
-    file_.set_tag(count_tag, leading_relatives);
-    file_.set_tag(table_.has_addends ? DT_RELASZ : DT_RELSZ, kept);
-    result_.spare = {start + kept, size - kept};
+    const std::vector<uint8_t> bytes = write_entries(image_, table.packing, entries);
+    if (!can_be_rewritten(image_, table) || bytes.size() > table.extent.size) {
+      if (is_redirected)
+        throw Error("the relocations that fill its kernel tables cannot be rewritten in place");
+      return;
+    }
+    for (const uint64_t slot : dead_slots) zero(file_.at_address(slot, file_.word_size()));
+    std::ranges::copy(bytes, file_.at_offset(table.extent.offset, bytes.size()).begin());
+    shorten(table.extent, bytes.size());
+    file_.set_tag(table.size_tag, bytes.size());
+    const auto first_other =
+        std::ranges::find_if(entries, [&](const auto& each) { return each.info != relative; });
+    file_.set_tag(table.has_addends ? DT_RELACOUNT : DT_RELCOUNT, first_other - entries.begin());
+    result_.spare = {table.extent.offset + bytes.size(), table.extent.size - bytes.size()};
   }
 
   // Each runs up to the next, and several functions may share one.
@@ -231,22 +215,10 @@ class Blanker {
   const PieceGraph& graph_;
   const std::vector<bool>& is_live_;
   ElfEditor& file_;
-  PlainTable table_;
   Blanked result_;
 };
 
 }  // namespace
-
-// Linkers leave these relocations unpacked, in this table or the PLT's, whose slots are in no piece.
-std::vector<uint64_t> find_ifunc_resolvers(const Image& image, const ElfEditor& file) {
-  const PlainTable table = find_plain_table(image, file);
-  std::vector<uint64_t> resolvers;
-  for (const Relocation& relocation : image.relocations) {
-    if (relocation.target && table.holds(relocation) && !is_relative(image, file, relocation.record.offset))
-      resolvers.push_back(*relocation.target);
-  }
-  return resolvers;
-}
 
 Blanked blank(const Image& image, const PieceGraph& graph, const std::vector<bool>& is_live,
               const Unregistration& edits, ElfEditor& file) {

@@ -13,9 +13,6 @@ struct Blanked {
   Extent spare;              // what the relocation table no longer fills
 };
 
-// The functions that the loader calls to fill in a pointer.
-std::vector<uint64_t> find_ifunc_resolvers(const Image& image, const ElfEditor& file);
-
 // Makes the edits, and overwrites the dead pieces and the records that describe them. Throws Error if an edit
 // cannot be made.
 Blanked blank(const Image& image, const PieceGraph& graph, const std::vector<bool>& is_live,

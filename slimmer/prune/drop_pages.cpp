@@ -3,10 +3,9 @@
 // it, so a dropped page faults. It also asks that
 //   - a segment's offset and address agree within a page: so only whole 16 KB pages go;
 //   - the program headers lie in a loaded segment: so the longer table goes where dead relocations were,
-//   before
-//     any dropped page, where offsets still equal addresses;
+//     before any dropped page, where offsets still equal addresses;
 //   - the section headers describe .dynamic and its strings at their true offsets: so all are kept up to
-//   date.
+//     date.
 // Code sections are split too, so that `strip` and debuggers still find each byte where its header says.
 #include "slimmer/prune/drop_pages.h"
 

@@ -12,13 +12,11 @@ LibraryPruner::LibraryPruner(const Library& library, Workers& workers)
     : library_(library),
       registry_(library.runtime->name == "tflite" ? read_tflite_registry(library)
                                                   : read_onnxruntime_registry(library)) {
-  const ElfEditor file(*library.image);
   const bool patches_code = std::ranges::any_of(
       library.image->relocations,
       [&](const Relocation& relocation) { return library.graph->is_code_at(relocation.address); });
   if (patches_code) throw Error("the loader rewrites its code (text relocations)");
-  pieces_ = build_piece_graph(*library.graph, registry_.variables, find_ifunc_resolvers(*library.image, file),
-                              workers);
+  pieces_ = build_piece_graph(*library.graph, registry_.variables, workers);
 }
 
 PrunedLibrary LibraryPruner::prune(const std::vector<bool>& kept, bool drops_pages) const {

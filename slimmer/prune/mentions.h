@@ -39,4 +39,10 @@ struct CodeReader {
 
 extern const CodeReader arm64_code_reader, arm_code_reader, x86_64_code_reader, x86_code_reader;
 
+inline const CodeReader& reader_for(Cpu cpu) {
+  if (cpu == Cpu::arm64) return arm64_code_reader;
+  if (cpu == Cpu::arm) return arm_code_reader;
+  return cpu == Cpu::x86 ? x86_code_reader : x86_64_code_reader;
+}
+
 }  // namespace tare

@@ -29,9 +29,8 @@ struct PieceGraph {
   uint32_t piece_at(uint64_t address) const;  // or no_atom
 };
 
-// `registrations` are as for cut_relocated_data. `resolvers` are the functions that the loader itself calls.
-PieceGraph build_piece_graph(const Graph& graph, std::span<const uint64_t> registrations,
-                             std::span<const uint64_t> resolvers, Workers& workers);
+// `registrations` are as for cut_relocated_data.
+PieceGraph build_piece_graph(const Graph& graph, std::span<const uint64_t> registrations, Workers& workers);
 
 // For each piece, whether it may still be reached once the edits are made.
 std::vector<bool> find_live_pieces(const PieceGraph& graph, const Unregistration& edits);

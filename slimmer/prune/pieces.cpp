@@ -117,6 +117,25 @@ class DataCutter {
 
 }  // namespace
 
+// What follows a function's end, unless it is padding, is code that nothing seems to call.
+std::vector<Piece> cut_code(const Graph& graph, const std::vector<AddressRange>& functions) {
+  const CodeReader& reader = reader_for(graph.image->cpu);
+  std::vector<Piece> pieces;
+  for (uint32_t atom = 0; atom < graph.atoms.size(); ++atom) {
+    if (!graph.is_code(atom) || graph.file_size_of(atom) == 0) continue;
+    Piece piece{graph.address_of(atom), graph.address_of(atom) + graph.atoms[atom].size, Piece::Kind::code};
+    const auto function = std::ranges::lower_bound(functions, piece.start, {}, &AddressRange::start);
+    piece.is_bounded =
+        function != functions.end() && function->start == piece.start && function->end <= piece.end;
+    if (piece.is_bounded && !reader.is_padding(graph.bytes_of(atom).subspan(function->end - piece.start))) {
+      pieces.push_back({piece.start, function->end, Piece::Kind::code});
+      piece = {function->end, piece.end, Piece::Kind::code, false};
+    }
+    pieces.push_back(piece);
+  }
+  return pieces;
+}
+
 // A string counts as one if it is mentioned, so is what follows it, and another string precedes it: that is
 // how a linker's pool of literals looks, and how an array of structs or of fixed-size names does not.
 void cut_constants(const Image& image, const Section& section, std::span<const uint64_t> mentioned,

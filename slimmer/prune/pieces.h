@@ -6,7 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "analyzer/graph/graph.h"
+#include "analyzer/graph/evidence.h"
+#include "slimmer/prune/mentions.h"
 
 namespace tare {
 
@@ -29,6 +30,12 @@ struct Piece {
 inline bool is_exception_section(std::string_view name) {
   return name.starts_with(".gcc_except_table") || name.starts_with(".ARM.extab");
 }
+
+inline Code code_of(const Graph& graph, const Piece& piece) {
+  return {graph, piece.start, slice(graph.image->bytes_at(piece.start), 0, piece.end - piece.start)};
+}
+
+std::vector<Piece> cut_code(const Graph& graph, const std::vector<AddressRange>& functions);
 
 // Appends the pieces of a section of constants, or of relocated data. `mentioned` is sorted, and so is
 // `registrations`: the addresses of TensorFlow Lite's kernel variables.

@@ -300,3 +300,44 @@ def test_sample_of_the_sweep(tare, offline, corpus, tmp_path):
     runs = json.loads(result.stdout)["runs"]
     assert runs["identical"] >= 20
     assert runs["same error"] >= 1
+
+
+def sleb128(value):
+    low, rest = value & 0x7F, value >> 7
+    return bytes([low]) if rest == -(low >> 6) else bytes([low | 0x80]) + sleb128(rest)
+
+
+def pack_relocations(original, path):
+    """A copy whose .rela.dyn is one group in Android's format, as `--pack-dyn-relocs=android` may write it."""
+    content, file = bytearray(original.read_bytes()), elf(original)
+    table, dynamic = file.get_section_by_name(".rela.dyn"), file.get_section_by_name(".dynamic")
+    entries = list(struct.iter_unpack("<qqq", table.data()))
+    numbers = [len(entries), 0, len(entries), 8]
+    for last, (address, info, addend) in zip([(0, 0, 0), *entries], entries, strict=False):
+        numbers += [address - last[0], info, addend - last[2]]
+    packed = b"APS2" + b"".join(map(sleb128, numbers))
+    content[table["sh_offset"] : table["sh_offset"] + table["sh_size"]] = packed.ljust(table["sh_size"], b"\0")
+    header = file["e_shoff"] + file.get_section_index(".rela.dyn") * file["e_shentsize"]
+    struct.pack_into("<I", content, header + 4, 0x60000002)
+    struct.pack_into("<Q", content, header + 32, len(packed))
+    replacements = {7: (0x60000011, table["sh_addr"]), 8: (0x60000012, len(packed))}
+    for index, (tag, value) in enumerate(struct.iter_unpack("<qQ", dynamic.data())):
+        struct.pack_into("<qQ", content, dynamic["sh_offset"] + 16 * index, *replacements.get(tag, (tag, value)))
+    path.write_bytes(content)
+    return path
+
+
+def test_packed_kernel_tables_end_up_as_plain_ones_do(offline_tare, corpus, tool, tmp_path):
+    plain = corpus("sherpa-onnx-1.10.35.aar", "jni/x86_64/libonnxruntime.so")
+    packed = pack_relocations(plain, tmp_path / "packed.so")
+    model = onnx_model(tmp_path / "m.onnx", "(float[4] x) => (float[4] y) { y = Abs(x) }")
+    offline_tare("prune", plain, "--model", model, "-o", tmp_path / "a.so", "--no-verify")
+    report = offline_tare.json("prune", packed, "--model", model, "-o", tmp_path / "b.so", "--shrink")
+    assert report["libraries"][0]["verified_models"] == [str(model)]
+    assert report["new_bytes"] < 0.9 * report["old_bytes"]
+
+    def relocations(path):
+        listing = subprocess.check_output([tool("llvm-readelf-19", "llvm-readelf"), "-r", path], text=True)
+        return sorted(line for line in listing.splitlines() if "R_X86_64" in line)
+
+    assert relocations(tmp_path / "b.so") == relocations(tmp_path / "a.so") != relocations(plain)

@@ -54,7 +54,7 @@ tare_fuzzer(budgets advisor/budgets/amount.cpp advisor/budgets/path_pattern.cpp 
             analyzer/models/plain_text.cpp analyzer/models/spelling.cpp)
 tare_fuzzer(recipes advisor/recipes/recipe_json.cpp)
 
-set(image analyzer/elf/*image.cpp analyzer/elf/relocations.cpp analyzer/elf/sections.cpp analyzer/elf/symbols.cpp
+set(image analyzer/elf/*image.cpp analyzer/elf/relocation*.cpp analyzer/elf/sections.cpp analyzer/elf/symbols.cpp
           analyzer/elf/unwind.cpp analyzer/elf/places.cpp analyzer/support/workers.cpp)
 set(scanners analyzer/code/scan_*.cpp analyzer/code/bit_patterns.cpp analyzer/code/got_registers.cpp)
 
