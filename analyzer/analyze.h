@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyzer/inventory.h"
+#include "analyzer/support/limits.h"
 #include "analyzer/support/workers.h"
 
 namespace tare {
@@ -22,7 +23,7 @@ struct AnalysisRequest {
   bool map_kernels = true;
   bool keep_model_files = false;  // fills Model::file
   bool sizes_only = false;        // looks for no model or runtime in a library, and opens static archives
-  PackageLimits limits;
+  Limits limits;
 
   bool wants_abi(const std::string& abi) const { return abis.empty() || std::ranges::count(abis, abi) != 0; }
 };

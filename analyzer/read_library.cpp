@@ -5,6 +5,7 @@
 #include "analyzer/runtimes/readers.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/sorted_set.h"
+#include "analyzer/support/text.h"
 
 namespace tare {
 namespace {
@@ -44,6 +45,12 @@ std::string map_kernels(Library& library, const RuntimeReader& reader, Workers& 
   reader.map_kernels(*library.graph, runtime, workers);
   std::ranges::stable_sort(runtime.registrations, {},
                            [](const Registration& each) { return identity(each); });
+  if (runtime.ran_out_of_steps) {
+    return fmt::format(
+        "some registering code runs past the limit of {} steps (--max-steps raises it), so it may have more "
+        "ops than are listed",
+        with_commas(runtime.step_limit));
+  }
   if (runtime.registrations.empty() && !runtime.features.contains("no kernels")) {
     runtime.complete = false;
     return "no kernel registration was found in it, so its ops and savings are unknown";
@@ -84,12 +91,14 @@ Library read_library(const std::string& path, const Blob& file, const AnalysisRe
     } else if (runtime) {
       chosen = reader;
       library.runtime = std::move(runtime);
+      library.runtime->step_limit = request.limits.steps;
       const std::string gap = request.map_kernels ? map_kernels(library, *reader, workers) : "";
       // A delegate's library is linked with parts of the runtime, but has neither its API nor any kernel.
       const bool has_api = library.runtime->features.contains("c") ||
                            library.runtime->features.contains("jni") ||
                            library.runtime->features.contains("c++");
-      if (library.graph && library.runtime->registrations.empty() && !has_api) {
+      if (library.graph && library.runtime->registrations.empty() && !has_api &&
+          !library.runtime->ran_out_of_steps) {
         library.runtime.reset();
         library.graph.reset();
         continue;

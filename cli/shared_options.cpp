@@ -15,12 +15,15 @@ void add_shared_options(Command& command, SharedOptions& options) {
   command.option("--runtime-version", options.runtime_version, "Its version, where the library does not say");
   command.option("--min-sdk", options.min_sdk, "The app's minSdk, where no manifest says");
   command.restrict_to_range("--min-sdk", 1, 99);
-  PackageLimits& limits = options.request.limits;
+  Limits& limits = options.request.limits;
   command.size_option("--max-unpacked", limits.unpacked_bytes,
                       "What an input may unpack to (1 GiB + 50 times its size)");
   command.option("--max-nesting", limits.nesting, "How many archives deep a file may lie (8)");
   command.restrict_to_range("--max-nesting", 0, 200);
   command.option("--max-entries", limits.entries, "How many entries an archive may have (1,000,000)");
+  command.option("--max-steps", limits.steps,
+                 "How long a function that registers kernels may run (2,000,000)");
+  command.restrict_to_range("--max-steps", 1, 2'000'000'000);
   command.option("-j,--jobs", options.threads, "Threads; the default is one per core");
   command.restrict_to_range("--jobs", 0, 1024);
 }

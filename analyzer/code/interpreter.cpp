@@ -13,8 +13,8 @@ constexpr size_t most_frames = 64;
 
 }  // namespace
 
-Interpreter::Interpreter(const Image& image)
-    : lifter_(image), memory_(image), convention_(lifter_.convention()) {}
+Interpreter::Interpreter(const Image& image, unsigned step_limit)
+    : lifter_(image), memory_(image), convention_(lifter_.convention()), step_limit_(step_limit) {}
 
 std::optional<uint64_t> Interpreter::stack_argument(unsigned index) const {
   const uint64_t position = index - convention_.arguments.size() + (convention_.link ? 0 : 1);
@@ -165,6 +165,7 @@ std::optional<Value> Interpreter::run(const Invocation& invocation) {
   forks_.clear();
   forked_branches_.clear();
   steps_ = 0;
+  ran_out_of_steps_ = false;
   values_.fill({});
   values_[slots::zero] = Value::of(0);
   values_[slots::thread_pointer] = Value::of(memory_.thread_area());
@@ -181,11 +182,12 @@ std::optional<Value> Interpreter::run(const Invocation& invocation) {
 
   std::optional<Value> result;
   uint64_t address = invocation.function;
-  while (steps_ < invocation.most_steps) {
+  const uint64_t most_steps = invocation.most_steps * step_limit_ / default_step_limit;
+  while (steps_ < most_steps) {
     if (address != finished && address != abandoned) {
       // One callee may not use up the steps of the whole run.
-      const bool is_stuck =
-          frames_.size() > 1 && steps_ - frames_[1].steps_at_entry > invocation.most_steps / 4;
+      const bool is_stuck = frames_.size() > 1 && steps_ - frames_[1].steps_at_entry > most_steps / 4;
+      ran_out_of_steps_ |= is_stuck;
       address = is_stuck ? abandon() : run_block(lifter_.block_at(address));
       continue;
     }
@@ -196,6 +198,7 @@ std::optional<Value> Interpreter::run(const Invocation& invocation) {
     values_ = forks_.back().values;
     forks_.pop_back();
   }
+  ran_out_of_steps_ |= steps_ >= most_steps;
   return result;
 }
 

@@ -13,6 +13,7 @@
 
 #include "analyzer/code/lifter.h"
 #include "analyzer/code/memory.h"
+#include "analyzer/support/limits.h"
 
 namespace tare {
 
@@ -26,8 +27,8 @@ struct Transfer {
 struct Invocation {
   uint64_t function = 0;
   std::vector<Value> arguments;
-  std::optional<uint64_t> result_address;  // where to put a returned struct
-  uint64_t most_steps = 2'000'000;
+  std::optional<uint64_t> result_address;    // where to put a returned struct
+  uint64_t most_steps = default_step_limit;  // another step limit scales it
   // Takes both ways at each unknown branch of the function itself, instead of giving up there.
   bool explores = false;
   // If it says no, the target is treated as a function that returned an unknown value.
@@ -37,10 +38,12 @@ struct Invocation {
 
 class Interpreter {
  public:
-  explicit Interpreter(const Image& image);
+  explicit Interpreter(const Image& image, unsigned step_limit = default_step_limit);
 
   // The function's result, or nothing if it was abandoned. Variables and the heap last from run to run.
   std::optional<Value> run(const Invocation& invocation);
+  // Whether the last run, or a callee in it, used up its steps.
+  bool ran_out_of_steps() const { return ran_out_of_steps_; }
 
   Memory& memory() { return memory_; }
 
@@ -84,6 +87,7 @@ class Interpreter {
   Lifter lifter_;
   Memory memory_;
   const CallingConvention& convention_;
+  unsigned step_limit_;
   Values values_;
 
   // The state of one run.
@@ -92,6 +96,7 @@ class Interpreter {
   std::vector<Fork> forks_;
   std::set<uint64_t> forked_branches_;
   uint64_t steps_ = 0;
+  bool ran_out_of_steps_ = false;
 };
 
 // Carries out the import of this name, if it has a model; otherwise leaves the result unknown. False if it

@@ -46,13 +46,6 @@ struct Entry {
   std::shared_ptr<const EntryFacts> facts;  // null for most files
 };
 
-// How much an input may hold. Each is far above what an app needs, and stops a zip bomb.
-struct PackageLimits {
-  std::optional<uint64_t> unpacked_bytes;  // the default grows with the input
-  unsigned nesting = 8;
-  unsigned entries = 1'000'000;  // in one archive
-};
-
 // Bytes of the inputs that are no entry's data. With stored_bytes at depth 0, they sum to the inputs' bytes.
 struct Overhead {
   std::string kind;

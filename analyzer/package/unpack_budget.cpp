@@ -9,16 +9,16 @@
 namespace tare {
 
 // Real apps unpack to 2 to 5 times their size.
-uint64_t unpack_budget(uint64_t input_bytes, const PackageLimits& limits) {
+uint64_t unpack_budget(uint64_t input_bytes, const Limits& limits) {
   return limits.unpacked_bytes.value_or((uint64_t{1} << 30) + 50 * input_bytes);
 }
 
-void check_nesting(unsigned depth, const PackageLimits& limits) {
+void check_nesting(unsigned depth, const Limits& limits) {
   if (depth > limits.nesting)
     throw Error("it lies inside more than {} archives (--max-nesting raises the limit)", limits.nesting);
 }
 
-void check_entry_count(uint64_t count, const PackageLimits& limits) {
+void check_entry_count(uint64_t count, const Limits& limits) {
   if (count > limits.entries) {
     throw Error("it has {} entries, more than {} (--max-entries raises the limit)", with_commas(count),
                 with_commas(limits.entries));

@@ -4,15 +4,16 @@
 #include <vector>
 
 #include "analyzer/package/zip.h"
+#include "analyzer/support/limits.h"
 
 namespace tare {
 
 // How many bytes an input of this size may unpack to, at every depth together.
-uint64_t unpack_budget(uint64_t input_bytes, const PackageLimits& limits);
+uint64_t unpack_budget(uint64_t input_bytes, const Limits& limits);
 
 // Each throws Error, naming the flag that raises its limit.
-void check_nesting(unsigned depth, const PackageLimits& limits);
-void check_entry_count(uint64_t count, const PackageLimits& limits);
+void check_nesting(unsigned depth, const Limits& limits);
+void check_entry_count(uint64_t count, const Limits& limits);
 
 // For each entry, the part of `budget` left for what is nested in it; nothing if it must stay packed.
 // The split depends only on the directory, so that threads cannot change what is refused.

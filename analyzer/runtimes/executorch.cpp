@@ -81,8 +81,8 @@ class KernelReader {
     }
   }
 
-  // False if it mentions an op that it was not seen to register.
-  bool read_initialiser(uint32_t initialiser) {
+  // The runtime is not complete if this mentions an op that it is not seen to register.
+  void read_initialiser(uint32_t initialiser, Runtime& runtime) {
     std::set<std::string_view> mentioned;
     bool mentions_delegate = false;
     for (const uint32_t atom : graph_.references[initialiser]) {
@@ -91,8 +91,8 @@ class KernelReader {
       if (is_executorch_op_name(name)) mentioned.insert(name);
       mentions_delegate |= is_delegate_name(name);
     }
-    if (mentioned.empty() && !mentions_delegate) return true;
-    Interpreter interpreter(image_);
+    if (mentioned.empty() && !mentions_delegate) return;
+    Interpreter interpreter(image_, runtime.step_limit);
     watch_calls(graph_, interpreter, initialiser, [&](const Transfer&) {
       const auto first = interpreter.argument(0).number();
       return first &&
@@ -104,7 +104,9 @@ class KernelReader {
       for (uint64_t at = graph_.address_of(atom); read_kernel(interpreter.memory(), at, initialiser);) {
       }
     }
-    return std::ranges::all_of(mentioned, [&](std::string_view name) { return names_.contains(name); });
+    const bool has_all = std::ranges::includes(names_, mentioned);
+    runtime.complete &= has_all;
+    if (interpreter.ran_out_of_steps()) note_run_cut_short(runtime, !has_all);
   }
 
   void give_to(Runtime& runtime) && {
@@ -180,8 +182,7 @@ class KernelReader {
 void map_kernels(const Graph& graph, Runtime& runtime, Workers& /*workers*/) {
   KernelReader reader(graph);
   reader.read_tables();
-  for (const uint32_t initialiser : initialisers_of(graph))
-    runtime.complete &= reader.read_initialiser(initialiser);
+  for (const uint32_t initialiser : initialisers_of(graph)) reader.read_initialiser(initialiser, runtime);
   std::move(reader).give_to(runtime);
   if (runtime.delegates.contains("XnnpackBackend")) runtime.features.insert("xnnpack");
   if (runtime.delegates.contains("VulkanBackend")) runtime.features.insert("gpu");

@@ -49,8 +49,8 @@ std::optional<Runtime> recognise(const Image& image) {
 
 class KernelSearch {
  public:
-  KernelSearch(const Graph& graph, Workers& workers)
-      : graph_(graph), workers_(workers), referrers_(reversed(graph.references)) {}
+  KernelSearch(const Graph& graph, unsigned step_limit, Workers& workers)
+      : graph_(graph), step_limit_(step_limit), workers_(workers), referrers_(reversed(graph.references)) {}
 
   void run(Runtime& runtime) {
     constexpr int most_rounds = 16;
@@ -152,7 +152,7 @@ class KernelSearch {
                                       Probe probe) const {
     std::vector<ProbeOutcome> outcomes(functions.size());
     workers_.for_each((functions.size() + batch_size - 1) / batch_size, [&](size_t batch) {
-      Prober prober(graph_);
+      Prober prober(graph_, step_limit_);
       for (size_t i = batch * batch_size; i < std::min(functions.size(), (batch + 1) * batch_size); ++i) {
         outcomes[i] = probe(prober, functions[i]);
       }
@@ -182,6 +182,7 @@ class KernelSearch {
   void collect_called(Runtime& runtime) const {
     const std::set<OpId> pruned_ops = read_prune_note(*graph_.image).value_or(PruneNote()).removed_ops;
     for (const auto& [function, outcome] : outcomes_) {
+      if (outcome.ran_out_of_steps) note_run_cut_short(runtime, false);
       const auto builds_it = [&, wrapper = function](uint32_t callee) {
         return callee != wrapper && returns_kernel(callee);
       };
@@ -198,6 +199,8 @@ class KernelSearch {
     for (const uint32_t function : table_neighbours()) {
       const auto found = outcomes_.find(function);
       runtime.complete &= found != outcomes_.end() && found->second.returned;
+      if (found != outcomes_.end() && found->second.ran_out_of_steps)
+        note_run_cut_short(runtime, found->second.kernels.empty());
     }
   }
 
@@ -219,11 +222,13 @@ class KernelSearch {
 
     const auto explore = [&](Prober& prober, uint32_t each) { return prober.explore(each, is_read); };
     for (ProbeOutcome& outcome : probe_all(functions, functions_per_interpreter / 8, explore)) {
+      if (outcome.ran_out_of_steps) note_run_cut_short(runtime, false);
       std::ranges::move(outcome.kernels, std::back_inserter(runtime.registrations));
     }
   }
 
   const Graph& graph_;
+  unsigned step_limit_;
   Workers& workers_;
   Adjacency referrers_;
   std::map<uint32_t, ProbeOutcome> outcomes_;
@@ -261,7 +266,7 @@ void drop_repeats(std::vector<Registration>& kernels) {
 void map_kernels(const Graph& graph, Runtime& runtime, Workers& workers) {
   if (!runtime.version) runtime.version = version_near(graph, exports_ending(graph, {"OrtGetApiBase"}));
   if (!runtime.version) runtime.version = version_near(graph, users_of_text(graph, "Current ORT Version is"));
-  KernelSearch(graph, workers).run(runtime);
+  KernelSearch(graph, runtime.step_limit, workers).run(runtime);
   drop_repeats(runtime.registrations);
 }
 

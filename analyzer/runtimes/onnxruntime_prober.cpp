@@ -36,6 +36,7 @@ ProbeOutcome Prober::call(uint32_t function) {
       interpreter_
           .run({.function = graph_.entry_of(function), .result_address = result, .should_enter = note})
           .has_value();
+  outcome.ran_out_of_steps = interpreter_.ran_out_of_steps();
   const auto definition = outcome.returned ? read_create_info(result) : std::nullopt;
   if (!definition) return outcome;
   outcome.kernels.push_back(reader_.describe(*definition));
@@ -68,6 +69,7 @@ std::vector<Registration> Prober::kernels_handed_on(uint32_t function, uint64_t 
                     .most_steps = 1'000'000,
                     .explores = true,
                     .should_enter = should_enter});
+  exploring_ran_out_ = interpreter_.ran_out_of_steps();
   take(result);
   std::vector<Registration> kernels;
   kernels.reserve(definitions.size());
@@ -79,6 +81,7 @@ std::vector<Registration> Prober::kernels_handed_on(uint32_t function, uint64_t 
 // kernel counts if it comes out the same.
 ProbeOutcome Prober::explore(uint32_t function, const std::function<bool(uint32_t)>& is_already_read) {
   ProbeOutcome outcome{.kernels = kernels_handed_on(function, 1, is_already_read)};
+  outcome.ran_out_of_steps = exploring_ran_out_;
   if (outcome.kernels.empty()) return outcome;
   const std::vector<Registration> again = kernels_handed_on(function, 3, is_already_read);
   std::erase_if(outcome.kernels, [&](const Registration& kernel) {

@@ -11,6 +11,7 @@ namespace tare {
 // What running one function showed.
 struct ProbeOutcome {
   bool returned = false;
+  bool ran_out_of_steps = false;
   std::vector<Registration> kernels;
   std::vector<uint32_t> callees;  // at any depth
 };
@@ -18,7 +19,8 @@ struct ProbeOutcome {
 // An interpreter, with the two ways of getting ONNX Runtime's kernels out of a function.
 class Prober {
  public:
-  explicit Prober(const Graph& graph) : graph_(graph), interpreter_(*graph.image), reader_(interpreter_) {}
+  Prober(const Graph& graph, unsigned step_limit)
+      : graph_(graph), interpreter_(*graph.image, step_limit), reader_(interpreter_) {}
 
   // For a function that takes nothing and returns one kernel.
   ProbeOutcome call(uint32_t function);
@@ -34,6 +36,7 @@ class Prober {
   const Graph& graph_;
   Interpreter interpreter_;
   KernelDefReader reader_;
+  bool exploring_ran_out_ = false;
 };
 
 }  // namespace tare

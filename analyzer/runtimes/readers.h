@@ -20,6 +20,14 @@ struct RuntimeReader {
   std::array<std::string_view, 2> built_from = {};
 };
 
+// For a run that used up its steps. Under the default limit or a higher one, that is nearly always a loop
+// with nothing to do with kernels, so it counts only if the reader saw it registering some.
+inline void note_run_cut_short(Runtime& runtime, bool was_registering) {
+  if (!was_registering && runtime.step_limit >= default_step_limit) return;
+  runtime.complete = false;
+  runtime.ran_out_of_steps = true;
+}
+
 extern const RuntimeReader tflite_reader;
 extern const RuntimeReader onnxruntime_reader;
 extern const RuntimeReader tensorflow_reader;

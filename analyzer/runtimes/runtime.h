@@ -10,6 +10,7 @@
 
 #include "analyzer/graph/edge.h"
 #include "analyzer/models/op_id.h"
+#include "analyzer/support/limits.h"
 
 namespace tare {
 
@@ -43,6 +44,8 @@ struct Runtime {
   std::vector<Registration> registrations;  // sorted by op, provider and version
   // False if registering code was seen that could not be read, so an op may be there though not listed.
   bool complete = true;
+  unsigned step_limit = default_step_limit;  // that its code is run under
+  bool ran_out_of_steps = false;             // that limit is why it is not complete
   // True if the library holds much else, so that rebuilding the runtime alone cannot replace it.
   bool embedded = false;
   // What the build has. APIs: "jni", "c", "c++". Accelerators: "xnnpack", "nnapi", "gpu", "webgpu".

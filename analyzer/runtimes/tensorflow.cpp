@@ -142,13 +142,15 @@ void map_kernels(const Graph& graph, Runtime& runtime, Workers& workers) {
   const std::vector<uint32_t> initialisers = registering_initialisers(graph);
   std::vector<InitialiserTrace> traces(initialisers.size());
   workers.for_each((traces.size() + batch_size - 1) / batch_size, [&](size_t batch) {
-    KernelTracer tracer(graph);
+    KernelTracer tracer(graph, runtime.step_limit);
     for (size_t i = batch * batch_size; i < std::min(traces.size(), (batch + 1) * batch_size); ++i)
       traces[i] = tracer.trace(graph.entry_of(initialisers[i]));
   });
 
   const auto uses = count_uses(traces);
   for (size_t i = 0; i < traces.size(); ++i) {
+    if (traces[i].ran_out_of_steps)
+      note_run_cut_short(runtime, !traces[i].finished && !traces[i].kernels.empty());
     // Both ways of a branch are explored, and may lead to the same registration.
     std::vector<Registration> kernels;
     for (const KernelTrace& traced : traces[i].kernels) {

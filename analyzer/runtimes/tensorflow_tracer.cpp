@@ -9,7 +9,6 @@
 namespace tare {
 namespace {
 
-constexpr uint64_t most_steps = 2'000'000;
 constexpr uint64_t definition_size = 256;
 constexpr uint64_t most_types = 64;
 constexpr int highest_type_code = 63;
@@ -37,8 +36,8 @@ std::string_view device_of_import(const Symbol& symbol) {
   return is_device(device) ? device : std::string_view();
 }
 
-KernelTracer::KernelTracer(const Graph& graph)
-    : graph_(graph), interpreter_(*graph.image), memory_(interpreter_.memory()) {
+KernelTracer::KernelTracer(const Graph& graph, unsigned step_limit)
+    : graph_(graph), interpreter_(*graph.image, step_limit), memory_(interpreter_.memory()) {
   // A desktop build keeps the devices' names in libtensorflow_framework.
   for (const Relocation& relocation : graph.image->relocations) {
     if (relocation.target || relocation.symbol == 0) continue;
@@ -242,11 +241,11 @@ InitialiserTrace KernelTracer::trace(uint64_t initialiser) {
   result_.finished =
       interpreter_
           .run({.function = initialiser,
-                .most_steps = most_steps,
                 .explores = true,
                 .should_enter = [this](const Transfer& call) { return should_enter(call); },
                 .on_return = [this](const Transfer& call, Value returned) { on_return(call, returned); }})
           .has_value();
+  result_.ran_out_of_steps = interpreter_.ran_out_of_steps();
   return std::move(result_);
 }
 

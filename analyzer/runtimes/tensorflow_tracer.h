@@ -31,6 +31,7 @@ struct KernelTrace {
 struct InitialiserTrace {
   std::vector<KernelTrace> kernels;
   bool finished = false;
+  bool ran_out_of_steps = false;
 };
 
 // The device that an imported variable such as tensorflow::DEVICE_CPU names; empty for any other symbol.
@@ -39,7 +40,7 @@ std::string_view device_of_import(const Symbol& symbol);
 // One for each thread.
 class KernelTracer {
  public:
-  explicit KernelTracer(const Graph& graph);
+  KernelTracer(const Graph& graph, unsigned step_limit);
 
   InitialiserTrace trace(uint64_t initialiser);
 

@@ -57,7 +57,8 @@ void map_kernels(const Graph& graph, Runtime& runtime, Workers& /*workers*/) {
   runtime.version = version_near(
       graph, exports_ending(graph, {"TfLiteVersion", "_runtimeVersion", "_nativeRuntimeVersion"}));
 
-  const std::vector<Addition> additions = find_additions(graph);
+  const std::vector<Addition> additions = find_additions(
+      graph, runtime.step_limit, [&](bool had_added) { note_run_cut_short(runtime, had_added); });
   const auto version_counts = count_version_arguments(additions);
   const std::set<OpId> single_version_ops =
       read_prune_note(*graph.image).value_or(PruneNote()).single_version_ops;

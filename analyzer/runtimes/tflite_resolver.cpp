@@ -79,7 +79,10 @@ std::vector<uint32_t> functions_leading_to(const Graph& graph, const Adjacency& 
 
 class ResolverReader {
  public:
-  explicit ResolverReader(const Graph& graph) : graph_(graph), interpreter_(*graph.image) {}
+  ResolverReader(const Graph& graph, unsigned step_limit)
+      : graph_(graph), interpreter_(*graph.image, step_limit) {}
+
+  bool ran_out_of_steps() const { return interpreter_.ran_out_of_steps(); }
 
   void read(uint32_t function, std::vector<Addition>& additions) {
     resolver_ = function;
@@ -252,12 +255,15 @@ class ResolverReader {
 
 }  // namespace
 
-std::vector<Addition> find_additions(const Graph& graph) {
+std::vector<Addition> find_additions(const Graph& graph, unsigned step_limit,
+                                     const std::function<void(bool)>& on_cut) {
   std::vector<Addition> additions;
-  ResolverReader reader(graph);
+  ResolverReader reader(graph, step_limit);
   for (const uint32_t function :
        functions_leading_to(graph, reversed(graph.references), find_registration_variables(graph))) {
+    const size_t earlier = additions.size();
     reader.read(function, additions);
+    if (on_cut && reader.ran_out_of_steps()) on_cut(additions.size() > earlier);
   }
   return additions;
 }

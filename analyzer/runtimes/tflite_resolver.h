@@ -1,11 +1,13 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <vector>
 
 #include "analyzer/graph/graph.h"
 #include "analyzer/models/op_id.h"
+#include "analyzer/support/limits.h"
 
 namespace tare {
 
@@ -25,7 +27,9 @@ struct Addition {
   uint64_t getter_site = 0;
 };
 
-// A call that is reached in several ways is listed once for each.
-std::vector<Addition> find_additions(const Graph& graph);
+// A call that is reached in several ways is listed once for each. `on_cut` is told of each function that ran
+// out of steps, and whether it had added a kernel by then.
+std::vector<Addition> find_additions(const Graph& graph, unsigned step_limit,
+                                     const std::function<void(bool)>& on_cut = {});
 
 }  // namespace tare

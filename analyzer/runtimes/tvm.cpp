@@ -79,7 +79,7 @@ void add_named_functions(const Graph& graph, bool is_model_alone, Functions& fun
 }
 
 // A system library's initialiser calls the runtime with each function's name and address.
-void add_listed_functions(const Graph& graph, Functions& functions) {
+void add_listed_functions(const Graph& graph, Runtime& runtime, Functions& functions) {
   const auto text_of = [&](uint64_t address) { return c_string_at(graph.image->bytes_at(address), 0); };
   for (const uint32_t initialiser : initialisers_of(graph)) {
     const bool lists_functions = std::ranges::any_of(graph.references[initialiser], [&](uint32_t atom) {
@@ -88,7 +88,7 @@ void add_listed_functions(const Graph& graph, Functions& functions) {
       return (marks_model(text) && !text.starts_with("__TVM")) || is_fused(tvm_function_name(text));
     });
     if (!lists_functions) continue;
-    Interpreter interpreter(*graph.image);
+    Interpreter interpreter(*graph.image, runtime.step_limit);
     watch_calls(graph, interpreter, initialiser, [&](const Transfer& transfer) {
       if (graph.atom_at(transfer.from) != initialiser) return true;
       const auto text = interpreter.argument(0).number();
@@ -100,6 +100,7 @@ void add_listed_functions(const Graph& graph, Functions& functions) {
         functions.emplace(name, function);
       return true;
     });
+    if (interpreter.ran_out_of_steps()) note_run_cut_short(runtime, true);
   }
 }
 
@@ -116,7 +117,7 @@ void map_kernels(const Graph& graph, Runtime& runtime, Workers& /*workers*/) {
   Functions functions;
   if (runtime.features.contains("model"))
     add_named_functions(graph, !runtime.features.contains("runtime"), functions);
-  add_listed_functions(graph, functions);
+  add_listed_functions(graph, runtime, functions);
   if (functions.empty()) {
     if (runtime.features.contains("runtime") && !runtime.features.contains("model"))
       runtime.features.insert("no kernels");

@@ -51,7 +51,8 @@ PrunedLibrary LibraryPruner::prune(const std::vector<bool>& kept, bool drops_pag
 
 void LibraryPruner::check(const PrunedLibrary& pruned, Workers& workers) const {
   std::vector<Diagnostic> diagnostics;
-  const Library after = read_library(library_.path, pruned.file, {}, workers, diagnostics);
+  const Library after = read_library(
+      library_.path, pruned.file, {.limits = {.steps = library_.runtime->step_limit}}, workers, diagnostics);
   if (!after.image->damage.empty()) throw Error("once pruned, {}", after.image->damage.front());
   const std::vector<Registration> none;
   const std::vector<Registration>& found = after.runtime ? after.runtime->registrations : none;

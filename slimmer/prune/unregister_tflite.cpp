@@ -121,7 +121,9 @@ Unregistration unregister(const Library& library, const std::vector<Addition>& a
 }  // namespace
 
 Registry read_tflite_registry(const Library& library) {
-  const auto additions = std::make_shared<const std::vector<Addition>>(find_additions(*library.graph));
+  const unsigned step_limit = library.runtime->step_limit;
+  const auto additions =
+      std::make_shared<const std::vector<Addition>>(find_additions(*library.graph, step_limit));
   Registry registry;
   for (const Addition& addition : *additions) {
     if (addition.has_kernel) registry.variables.push_back(addition.variable);
@@ -130,8 +132,8 @@ Registry read_tflite_registry(const Library& library) {
   registry.unregister = [&library, additions](const std::vector<bool>& kept) {
     return unregister(library, *additions, kept);
   };
-  registry.has_same_kernels = [additions](const Graph& pruned) {
-    return std::ranges::all_of(find_additions(pruned), [&](const Addition& now) {
+  registry.has_same_kernels = [additions, step_limit](const Graph& pruned) {
+    return std::ranges::all_of(find_additions(pruned, step_limit), [&](const Addition& now) {
       return std::ranges::any_of(*additions, [&](const Addition& before) {
         return before.site == now.site && before.op == now.op && before.functions == now.functions;
       });

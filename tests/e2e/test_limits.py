@@ -4,6 +4,7 @@ import os
 import resource
 import subprocess
 import zipfile
+from pathlib import Path
 
 import pytest
 from packing import apk, zipped
@@ -57,3 +58,34 @@ def test_ten_times_the_entries(tare, tmp_path):
 
     # The aim is 12. The margin is for a busy machine: work that grows with the square would give 100.
     assert cost(15_000) < 20 * cost(1_500)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        ("tflite-2.14.0.aar", "jni/arm64-v8a/libtensorflowlite_jni.so"),
+        ("tensorflow-android-1.13.1.aar", "jni/arm64-v8a/libtensorflow_inference.so"),
+        ("onnxruntime-1.15.1-linux.so",),
+    ],
+    ids=lambda source: source[0],
+)
+def test_a_runtime_that_is_read_in_part_names_the_step_limit(tare, corpus, source):
+    for steps in (1, 1000):
+        report = tare.json("audit", corpus(*source), "-j", "1", "--max-steps", steps, preexec_fn=capped)
+        (diagnostic,) = report["diagnostics"]
+        assert f"{steps:,} steps (--max-steps" in diagnostic["message"]
+    assert tare.json("audit", corpus(*source), "--max-steps", 3_000_000)["diagnostics"] == []
+
+
+def test_a_slow_resolver_is_read_whole_once_the_step_limit_is_raised(tare, tool, tmp_path):
+    library = tmp_path / "libslow.so"
+    source = Path(__file__).parent / "fixtures" / "tiny_runtime.cpp"
+    flags = ["--target=aarch64-linux-android", "-std=c++20", "-O2", "-fPIC", "-fvisibility=hidden", "-DSLOW"]
+    flags += ["-shared", "-nostdlib", "-fuse-ld=lld"]
+    subprocess.run([tool("clang++-19", "clang++"), *flags, source, "-o", library], check=True)
+
+    (diagnostic,) = tare.json("audit", library, "-j", "1", preexec_fn=capped)["diagnostics"]
+    assert "--max-steps" in diagnostic["message"]
+    report = tare.json("audit", library, "--max-steps", 100_000_000)
+    assert report["diagnostics"] == []
+    assert {op["name"] for op in report["libraries"][0]["ops"]} == {"ADD", "MUL", "CONV_2D", "Ripple"}
