@@ -1,6 +1,15 @@
 #include "cli/commands.h"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 int main(int argc, char** argv) {
+#ifdef __GLIBC__
+  // Each pass frees tables that the next would only fault in again.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+#endif
   tare::CommandLine command_line;
   tare::add_audit_command(command_line);
   tare::add_size_command(command_line);

@@ -102,9 +102,7 @@ void evaluate(const Step& step, Value* values) {
   Value result;
   switch (step.operation) {
     case Operation::move: result = a; break;
-    case Operation::add:
-      if (a.is_known() && b.is_known()) result = Value::of(a.bits + b.bits);
-      break;
+    case Operation::add: result = sum(a, b, width); break;
     case Operation::bit_and:
       result = {a.bits & b.bits, (a.known & b.known) | (a.known & ~a.bits) | (b.known & ~b.bits)};
       break;

@@ -127,7 +127,9 @@ uint64_t Interpreter::run_block(const Block& block) {
     const Value a = values_[step.a];
     const auto address = [&] { return Value{a.bits + step.immediate, a.known}.narrowed(word); };
     switch (step.operation) {
+      // Most arithmetic is one of these two, and spared the call to evaluate().
       case Operation::move: values_[step.result] = a.narrowed(step.width); break;
+      case Operation::add: values_[step.result] = sum(a, values_[step.b], step.width); break;
       case Operation::load:
         values_[step.result] = address().is_known() ? memory_.read(address().bits, step.width) : Value{};
         break;

@@ -1,5 +1,8 @@
 #include "analyzer/code/lifter.h"
 
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/Support/Allocator.h>
+
 #include <algorithm>
 #include <memory>
 
@@ -18,17 +21,31 @@ CallingConvention convention_of(Cpu cpu) {
 
 }  // namespace
 
+struct Lifter::Store {
+  llvm::BumpPtrAllocator arena;
+  llvm::DenseMap<uint64_t, Block*> blocks;
+};
+
 Lifter::Lifter(const Image& image)
-    : image_(image), convention_(convention_of(image.cpu)), decoder_(image.cpu), blocks_(&arena_) {}
+    : image_(image),
+      convention_(convention_of(image.cpu)),
+      decoder_(image.cpu),
+      store_(std::make_unique<Store>()) {}
+
+Lifter::~Lifter() = default;
 
 const Block& Lifter::find_or_lift(uint64_t address) {
-  const auto [found, is_new] = blocks_.try_emplace(address);
-  Block& block = found->second;
-  if (!is_new) return block;
-
+  static constexpr Step trap{Operation::trap};
+  static constexpr Block no_code{{&trap, 1}, 1};
   const uint64_t start = image_.code_address(address);
   const Segment* segment = image_.segment_at(start);
-  Bytes code = segment != nullptr && segment->executable ? image_.bytes_at(start) : Bytes();
+  // The map keeps the highest numbers for itself.
+  if (segment == nullptr || !segment->executable || address > INT64_MAX) return no_code;
+  Block*& found = store_->blocks[address];
+  if (found != nullptr) return *found;
+
+  Block& block = *(found = new (store_->arena) Block);
+  Bytes code = image_.bytes_at(start);
   size_t unconditional_from = 0;
   steps_.clear();
   while (steps_.empty() || (!steps_.back().transfers() && block.cost < most_cost_of_a_block)) {
@@ -41,7 +58,7 @@ const Block& Lifter::find_or_lift(uint64_t address) {
   }
   decoder_.end_run();
   drop_unread_results(steps_, unconditional_from);
-  Step* kept = std::pmr::polymorphic_allocator<Step>(&arena_).allocate(steps_.size());
+  Step* kept = store_->arena.Allocate<Step>(steps_.size());
   block.steps = {kept, std::uninitialized_copy(steps_.begin(), steps_.end(), kept)};
   block.end = address;
   return block;

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <array>
-#include <memory_resource>
+#include <memory>
 #include <optional>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "analyzer/code/decoder.h"
@@ -41,6 +40,7 @@ struct Block {
 class Lifter {
  public:
   explicit Lifter(const Image& image);
+  ~Lifter();
 
   const CallingConvention& convention() const { return convention_; }
 
@@ -52,15 +52,16 @@ class Lifter {
   }
 
  private:
+  struct Store;
+
   const Block& find_or_lift(uint64_t address);
 
   const Image& image_;
   CallingConvention convention_;
   Decoder decoder_;
   std::vector<Step> steps_;
-  std::pmr::monotonic_buffer_resource arena_;
-  std::pmr::unordered_map<uint64_t, Block> blocks_;
-  std::array<std::pair<uint64_t, const Block*>, 4096> recent_{};  // spares most look-ups in blocks_
+  std::unique_ptr<Store> store_;
+  std::array<std::pair<uint64_t, const Block*>, 4096> recent_{};  // spares most look-ups in the store
 };
 
 }  // namespace tare

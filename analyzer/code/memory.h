@@ -26,12 +26,12 @@ class Memory {
 
   unsigned pointer_size() const { return image_.pointer_size; }
 
-  Value read(uint64_t address, unsigned width) {
+  [[gnu::always_inline]] Value read(uint64_t address, unsigned width) {
     const uint64_t offset = address % page_size;
     return offset + 8 <= page_size ? page_of(address).word_at(offset).narrowed(width)
                                    : read_bytewise(address, width);
   }
-  void write(uint64_t address, unsigned width, Value value) {
+  [[gnu::always_inline]] void write(uint64_t address, unsigned width, Value value) {
     const uint64_t offset = address % page_size;
     if (offset + 8 > page_size) return write_bytewise(address, width, value);
     Page& page = page_of(address);

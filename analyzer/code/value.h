@@ -29,4 +29,9 @@ struct Value {
   }
 };
 
+inline Value sum(Value a, Value b, unsigned width) {
+  const bool is_known = Value{0, a.known & b.known}.narrowed(width).is_known();
+  return (is_known ? Value::of(a.bits + b.bits) : Value{}).narrowed(width);
+}
+
 }  // namespace tare

@@ -19,6 +19,13 @@ std::vector<uint32_t> Reachable::add(std::span<const uint32_t> atoms) {
   };
   for (const uint32_t atom : atoms) reach(atom);
   for (size_t next = 0; next < added.size();) {
+    // The lists lie all over memory, and waiting for them is most of the work.
+    constexpr size_t ahead = 8;
+    if (next + 2 * ahead < added.size()) {
+      __builtin_prefetch(&graph_->references.starts[added[next + 2 * ahead]]);
+      __builtin_prefetch(&graph_->dependents.starts[added[next + 2 * ahead]]);
+      __builtin_prefetch(graph_->references[added[next + ahead]].data());
+    }
     const uint32_t from = added[next++];
     const bool may_be_cut = (marks_[from] & has_cut) != 0;
     for (const uint32_t to : graph_->references[from]) {

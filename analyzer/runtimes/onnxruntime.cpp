@@ -8,6 +8,7 @@
 // read by running their callers.
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 
 #include "analyzer/elf/prune_note.h"
 #include "analyzer/runtimes/clues.h"
@@ -19,7 +20,7 @@ namespace tare {
 namespace {
 
 // Fixed, so that which functions share an interpreter never depends on the thread count.
-constexpr size_t functions_per_interpreter = 256;
+constexpr size_t functions_per_interpreter = 512;
 
 std::optional<Runtime> recognise(const Image& image) {
   if (!has_text(image, {"Could not find an implementation for", "Failed to find kernel for"}) ||
@@ -50,7 +51,11 @@ std::optional<Runtime> recognise(const Image& image) {
 class KernelSearch {
  public:
   KernelSearch(const Graph& graph, unsigned step_limit, Workers& workers)
-      : graph_(graph), step_limit_(step_limit), workers_(workers), referrers_(reversed(graph.references)) {}
+      : graph_(graph),
+        step_limit_(step_limit),
+        workers_(workers),
+        referrers_(reversed(graph.references)),
+        returns_kernel_(graph.atoms.size()) {}
 
   void run(Runtime& runtime) {
     constexpr int most_rounds = 16;
@@ -65,10 +70,7 @@ class KernelSearch {
   }
 
  private:
-  bool returns_kernel(uint32_t function) const {
-    const auto found = outcomes_.find(function);
-    return found != outcomes_.end() && !found->second.kernels.empty();
-  }
+  bool returns_kernel(uint32_t function) const { return function != no_atom && returns_kernel_[function]; }
 
   void add_code(std::span<const uint32_t> atoms, std::vector<uint32_t>& functions) const {
     std::ranges::copy_if(atoms, std::back_inserter(functions),
@@ -95,7 +97,7 @@ class KernelSearch {
 
   // The callers of the functions that mostly registrations call.
   std::vector<uint32_t> builder_users() const {
-    std::map<uint32_t, size_t> calls;
+    std::unordered_map<uint32_t, size_t> calls;
     for (const auto& [function, outcome] : outcomes_) {
       if (outcome.kernels.empty()) continue;
       for (const uint32_t callee : graph_.references[function])
@@ -167,7 +169,10 @@ class KernelSearch {
     std::vector<ProbeOutcome> outcomes =
         probe_all(functions, functions_per_interpreter,
                   [](Prober& prober, uint32_t each) { return prober.call(each); });
-    for (size_t i = 0; i < functions.size(); ++i) outcomes_[functions[i]] = std::move(outcomes[i]);
+    for (size_t i = 0; i < functions.size(); ++i) {
+      returns_kernel_[functions[i]] = !outcomes[i].kernels.empty();
+      outcomes_[functions[i]] = std::move(outcomes[i]);
+    }
     return !functions.empty();
   }
 
@@ -221,7 +226,7 @@ class KernelSearch {
     std::erase_if(functions, is_read);
 
     const auto explore = [&](Prober& prober, uint32_t each) { return prober.explore(each, is_read); };
-    for (ProbeOutcome& outcome : probe_all(functions, functions_per_interpreter / 8, explore)) {
+    for (ProbeOutcome& outcome : probe_all(functions, functions_per_interpreter / 16, explore)) {
       if (outcome.ran_out_of_steps) note_run_cut_short(runtime, false);
       std::ranges::move(outcome.kernels, std::back_inserter(runtime.registrations));
     }
@@ -231,6 +236,7 @@ class KernelSearch {
   unsigned step_limit_;
   Workers& workers_;
   Adjacency referrers_;
+  std::vector<bool> returns_kernel_;  // per atom
   std::map<uint32_t, ProbeOutcome> outcomes_;
 };
 
