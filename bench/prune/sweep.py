@@ -145,16 +145,8 @@ class Sweep:
             output.write_bytes(b"")
         batch = self.scratch / "batch"
         batch.write_text("".join(f"{o}\t{r.model}\t{r.level}\n" for o, r in zip(outputs, runs, strict=True)))
-        job = [
-            self.scratch / "start",
-            self.arguments.runtime,
-            library,
-            "-",
-            "batch",
-            batch,
-            "dynamic-size",
-            32,
-        ]
+        job = [self.scratch / "start", self.arguments.runtime, library, "-", "batch", batch]
+        job += ["dynamic-size", self.arguments.open_axes]
         job += ["system", "android", "threads", setting.threads]
         job += ["setting", "tare.xnnpack", 1] if setting.xnnpack else []
         environment = os.environ | {"ORT_DISABLE_TELEMETRY": "1", "HOME": str(self.scratch)}
@@ -226,6 +218,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--node-folder", type=Path, help="where those are written, to share between sweeps")
     parser.add_argument("--every", type=int, default=1, help="take only every Nth model")
     parser.add_argument("--threads", type=int, nargs="+", default=[1])
+    parser.add_argument("--open-axes", type=int, default=32, help="the size for an input's open axes")
     parser.add_argument("--old-cpu", action="store_true", help="run once more, on an emulated old CPU")
     parser.add_argument("--xnnpack", action="store_true", help="run once more, with XNNPACK")
     parser.add_argument("--shrink", action="store_true")
