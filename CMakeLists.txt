@@ -14,6 +14,13 @@ endif()
 option(TARE_TESTS "Build the unit tests" ON)
 option(TARE_BATCHES "Compile several sources as one: faster for all of them, slower for one" OFF)
 option(TARE_WERROR "Treat compiler warnings as errors" OFF)
+set(TARE_SANITIZERS "" CACHE STRING "What to pass to -fsanitize, such as address,undefined or thread")
+
+if(TARE_SANITIZERS)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -DNDEBUG -D_GLIBCXX_ASSERTIONS")
+  add_compile_options(-fsanitize=${TARE_SANITIZERS} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${TARE_SANITIZERS})
+endif()
 
 # Two warnings misfire inside libstdc++ 12: GCC's on std::string, Clang's on std::stable_sort.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers

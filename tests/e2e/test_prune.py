@@ -316,13 +316,17 @@ def pack_relocations(original, path):
     for last, (address, info, addend) in zip([(0, 0, 0), *entries], entries, strict=False):
         numbers += [address - last[0], info, addend - last[2]]
     packed = b"APS2" + b"".join(map(sleb128, numbers))
-    content[table["sh_offset"] : table["sh_offset"] + table["sh_size"]] = packed.ljust(table["sh_size"], b"\0")
+    content[table["sh_offset"] : table["sh_offset"] + table["sh_size"]] = packed.ljust(
+        table["sh_size"], b"\0"
+    )
     header = file["e_shoff"] + file.get_section_index(".rela.dyn") * file["e_shentsize"]
     struct.pack_into("<I", content, header + 4, 0x60000002)
     struct.pack_into("<Q", content, header + 32, len(packed))
     replacements = {7: (0x60000011, table["sh_addr"]), 8: (0x60000012, len(packed))}
     for index, (tag, value) in enumerate(struct.iter_unpack("<qQ", dynamic.data())):
-        struct.pack_into("<qQ", content, dynamic["sh_offset"] + 16 * index, *replacements.get(tag, (tag, value)))
+        struct.pack_into(
+            "<qQ", content, dynamic["sh_offset"] + 16 * index, *replacements.get(tag, (tag, value))
+        )
     path.write_bytes(content)
     return path
 

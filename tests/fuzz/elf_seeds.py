@@ -5,7 +5,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-SOURCES = sorted((Path(__file__).resolve().parents[1] / "e2e" / "fixtures" / "sizes").iterdir())
+FIXTURES = Path(__file__).resolve().parents[1] / "e2e" / "fixtures"
+SOURCES = sorted((FIXTURES / "sizes").iterdir())
 # In the order of tare's Cpu, each with another form of relocations and debug information.
 BUILDS = [
     ["--target=aarch64-linux-android29", "-gdwarf-5", "-Wl,--pack-dyn-relocs=android"],
@@ -20,7 +21,7 @@ def objcopy(library, *flags):
 
 
 def elf_seeds():
-    seeds = {"elf": [], "debug_info": [], "scanners": []}
+    seeds = {"elf": [], "debug_info": [], "scanners": [], "audit": []}
     with tempfile.TemporaryDirectory() as folder:
         library, packed = Path(folder, "seed.so"), Path(folder, "seed.xz")
         for cpu, flags in enumerate(BUILDS):
@@ -29,6 +30,10 @@ def elf_seeds():
             seeds["elf"] += [objcopy(library, "--strip-debug"), objcopy(library, "--strip-sections")]
             seeds["debug_info"].append(library.read_bytes())
             seeds["scanners"].append(bytes([cpu]) + objcopy(library, "-Obinary", "--only-section=.text"))
+            runtime = Path(folder, "runtime.so")
+            options = ["-std=c++20", "-fvisibility=hidden", "-fno-exceptions", "-g0", "-s", "-o", runtime]
+            subprocess.run(["clang-19", *flags, *link, *options, FIXTURES / "tiny_runtime.cpp"], check=True)
+            seeds["audit"].append(runtime.read_bytes())
         packed.write_bytes(lzma.compress(objcopy(library, "--strip-debug")))
         seeds["debug_info"].append(objcopy(library, "--strip-all", f"--add-section=.gnu_debugdata={packed}"))
     return seeds | {"interpreter": seeds["scanners"]}

@@ -76,13 +76,19 @@ def seeds(tare):
             b"version = 1\ntotal = 30 MB\nabi arm64-v8a download growth = 2%\npath lib/**/*.so = 1.5MiB\n"
             b"fail-on = warning\nsuppress = extra-abis\n"
         ],
+        "reports": [
+            subprocess.run([tare, *words, small, "--format", "json"], capture_output=True, check=False).stdout
+            for words in (["audit"], ["size", "-d", "entries,packages"])
+        ],
+        "audit": [small.read_bytes()],
         "recipes": [output_of(tare, "recipe", FACE, "-o", "out", name="recipe.json")],
     }
 
 
 if __name__ == "__main__":
-    for target, files in (seeds(Path(sys.argv[1]).resolve()) | elf_seeds()).items():
+    groups = [*seeds(Path(sys.argv[1]).resolve()).items(), *elf_seeds().items()]
+    for group, (target, files) in enumerate(groups):
         folder = Path(sys.argv[2]) / target
         folder.mkdir(parents=True, exist_ok=True)
         for number, content in enumerate(files):
-            (folder / f"seed-{number}").write_bytes(content)
+            (folder / f"seed-{group}-{number}").write_bytes(content)

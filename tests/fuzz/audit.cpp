@@ -1,0 +1,35 @@
+// Any file, through all that `tare audit` does, and then through pruning if it is a runtime that allows that.
+#include <fstream>
+
+#include "advisor/prune_offer.h"
+#include "advisor/review.h"
+#include "analyzer/analyze.h"
+#include "analyzer/support/scratch.h"
+#include "reports/audit_report.h"
+#include "reports/read_report.h"
+#include "slimmer/prune/library_pruner.h"
+#include "tests/fuzz/fuzz.h"
+
+void tare::fuzz(Bytes input) {
+  static const TemporaryDirectory folder;
+  const std::string file = folder.path() / "input", ops = folder.path() / "ops.txt";
+  std::ofstream(file, std::ios::binary) << as_text(input);
+  std::ofstream(ops) << "ADD";
+  Workers workers(1);
+  const Inventory inventory =
+      analyze({.inputs = {file}, .op_lists = {ops}, .runtime = "tflite", .download_sizes = false}, workers);
+  try {
+    const Advice advice = review(inventory, {}, workers);
+    read_report(audit_json(inventory, advice, false));
+    audit_document(inventory, advice, {});
+  } catch (const Error&) {
+    require(false);  // what could be read must get its report
+  }
+  for (const Library& library : inventory.libraries) {
+    if (!is_prunable_runtime(library)) continue;
+    const Coverage coverage = cover(inventory, library);
+    if (prune_obstacle(library, coverage)) continue;
+    const LibraryPruner pruner(library, workers);
+    pruner.check(pruner.prune(kept_by_prune(library, coverage), true), workers);
+  }
+}
