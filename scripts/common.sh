@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-cache=${TARE_CACHE:-$HOME/.cache/tare}
+cache=${TARE_CACHE:-~/.cache/tare}
 
 say() {
   printf '==> %s\n' "$*" >&2
@@ -19,20 +19,28 @@ install_packages() {
     say "This is not Debian, so nothing is installed. Needed, by their Debian names: $*"
     return
   fi
-  local package lacking=() as_root=()
+  local package log lacking=() as_root=()
   for package in "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null) == *?i\ * ]] || lacking+=("$package")
   done
   ((${#lacking[@]})) || return 0
 
-  say "Installing with apt-get, which can take some minutes: ${lacking[*]}"
   if ((EUID != 0)); then
-    command -v sudo >/dev/null || fail "there is no sudo; as root, run: apt-get install ${lacking[*]}"
+    command -v sudo >/dev/null ||
+      fail "there is no sudo. As root, run this and then try again:
+  apt-get update && apt-get install --no-install-recommends ${lacking[*]}"
     as_root=(sudo)
   fi
+  # Without it Java's packages fail halfway, and leave dpkg to be repaired.
+  [[ -e /proc/self ]] || fail "/proc is not mounted. In a chroot, run: mount -t proc proc /proc"
+
+  say "Installing with apt-get, which can take some minutes: ${lacking[*]}"
   "${as_root[@]}" apt-get update -qq || say "apt-get update failed; trying with the lists at hand"
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${lacking[@]}" >/dev/null
+  # A package's own complaint comes on standard output, among thousands of lines.
+  log=$("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${lacking[@]}" 2>&1) ||
+    fail "apt-get failed. Its last lines:
+$(tail -n 40 <<<"$log")"
 }
 
 # install_groups GROUP...: the same, for groups of packages.txt. PROGRAM=PACKAGE there stands for a package
@@ -42,10 +50,10 @@ install_groups() {
   while read -r group words; do
     [[ " $* " == *" $group "* ]] || continue
     for word in $words; do
-      [[ $word == *=* ]] && command -v "${word%=*}" >/dev/null || packages+=("${word#*=}")
+      [[ $word == *=* ]] && command -v "${word%=*}" >/dev/null && continue
+      [[ " ${packages[*]} " == *" ${word#*=} "* ]] || packages+=("${word#*=}")
     done
   done <"$root/scripts/packages.txt"
-  mapfile -t packages < <(printf '%s\n' "${packages[@]}" | sort -u)
   install_packages "${packages[@]}"
 }
 
