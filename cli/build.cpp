@@ -1,4 +1,4 @@
-#include "slimmer/build.h"
+#include "slimmer/build/build.h"
 
 #include <unistd.h>
 

@@ -11,7 +11,7 @@
 #include "cli/progress.h"
 #include "cli/shared_options.h"
 #include "reports/build_report.h"
-#include "slimmer/build_models.h"
+#include "slimmer/convert/host_recipe.h"
 
 namespace tare {
 namespace {

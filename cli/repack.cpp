@@ -1,4 +1,4 @@
-#include "slimmer/repack.h"
+#include "slimmer/repack/repack.h"
 
 #include <iostream>
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/command_line.h"
-#include "slimmer/repack_signing.h"
+#include "slimmer/repack/signing.h"
 
 namespace tare {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "reports/document.h"
-#include "slimmer/build.h"
+#include "slimmer/build/build.h"
 
 namespace tare {
 

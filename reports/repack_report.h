@@ -3,7 +3,7 @@
 #include <string>
 
 #include "reports/document.h"
-#include "slimmer/repack.h"
+#include "slimmer/repack/repack.h"
 
 namespace tare {
 

@@ -7,7 +7,7 @@
 
 #include "analyzer/analyze.h"
 #include "analyzer/elf/prune_note.h"
-#include "slimmer/repack.h"
+#include "slimmer/repack/repack.h"
 #include "slimmer/verify/verify.h"
 
 namespace tare {

@@ -1,6 +1,6 @@
 // Selective builds fail quietly: a flag is ignored and nothing is saved, or a kernel or symbol turns out to
 // be missing on the device. So the result is read back like any other library, and set against the recipe.
-#include "slimmer/build_check.h"
+#include "slimmer/build/check_library.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "slimmer/repack_replacements.h"
+#include "slimmer/repack/replacements.h"
 
 #include <algorithm>
 #include <set>

@@ -1,4 +1,4 @@
-#include "slimmer/repack_checks.h"
+#include "slimmer/repack/compare_packages.h"
 
 #include <fmt/core.h>
 

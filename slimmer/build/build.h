@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "slimmer/build_check.h"
+#include "slimmer/build/check_library.h"
 
 namespace tare {
 

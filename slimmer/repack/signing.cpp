@@ -1,4 +1,4 @@
-#include "slimmer/repack_signing.h"
+#include "slimmer/repack/signing.h"
 
 #include <algorithm>
 #include <cstdlib>

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analyzer/support/workers.h"
-#include "slimmer/repack_signing.h"
+#include "slimmer/repack/signing.h"
 
 namespace tare {
 

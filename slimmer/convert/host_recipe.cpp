@@ -1,4 +1,4 @@
-#include "slimmer/build_models.h"
+#include "slimmer/convert/host_recipe.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "slimmer/repack_zip.h"
+#include "slimmer/repack/write_zip.h"
 
 #include <libdeflate.h>
 

@@ -1,4 +1,4 @@
-#include "slimmer/ort_convert.h"
+#include "slimmer/convert/ort_host.h"
 
 #include "analyzer/analyze.h"
 #include "analyzer/support/error.h"

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "advisor/recipes/recipe.h"
-#include "slimmer/ort_convert.h"
+#include "slimmer/convert/ort_host.h"
 
 namespace tare {
 

@@ -1,6 +1,6 @@
 // The new package is written in a temporary folder, audited against the original, signed, and only then put
 // in place. So a package that would not run, or whose signing failed, never appears under the output's name.
-#include "slimmer/repack.h"
+#include "slimmer/repack/repack.h"
 
 #include <algorithm>
 
@@ -9,9 +9,9 @@
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
 #include "analyzer/support/output.h"
-#include "slimmer/repack_checks.h"
-#include "slimmer/repack_replacements.h"
-#include "slimmer/repack_zip.h"
+#include "slimmer/repack/compare_packages.h"
+#include "slimmer/repack/replacements.h"
+#include "slimmer/repack/write_zip.h"
 
 namespace tare {
 namespace {
