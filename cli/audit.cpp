@@ -1,5 +1,6 @@
 #include "advisor/review.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/output.h"
 #include "analyzer/support/text.h"
 #include "cli/check_options.h"
 #include "cli/commands.h"
@@ -35,6 +36,8 @@ std::string recipe_command(const SharedOptions& options) {
   add(" --model ", options.request.models);
   add(" --ops ", options.request.op_lists);
   add(" --abi ", options.request.abis);
+  if (options.request.training) command += " --training";
+  if (!options.request.runtime.empty()) add(" --runtime ", {options.request.runtime});
   if (!options.runtime_version.empty()) add(" --runtime-version ", {options.runtime_version});
   if (options.min_sdk) add(" --min-sdk ", {std::to_string(*options.min_sdk)});
   return command + " -o recipe";
@@ -47,8 +50,11 @@ ExitCode audit(AuditOptions options) {
     throw Error("--baseline needs a budget; to see what changed, use tare diff");
   const ReviewOptions review_options{options.min_sdk, parse_play_limits(options.play_limits)};
   check_html_path(options.html, options.request);
+  refuse_to_replace(options.html, options.checks.budget_files);
+  refuse_to_replace(options.html, {options.baseline});
   Workers workers(options.threads);
-  const std::optional<Snapshot> baseline = read_baseline(options.baseline, options, workers);
+  const std::optional<Snapshot> baseline = with_progress(
+      "Reading the baseline", [&] { return read_baseline(options.baseline, options, workers); });
   const Inventory inventory = with_progress("Reading", [&] { return analyze(options.request, workers); });
   Advice advice =
       with_progress("Working out savings", [&] { return review(inventory, review_options, workers); });

@@ -1,14 +1,12 @@
 #include "slimmer/build/build.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <iostream>
+#include <cstdio>
 
 #include "analyzer/support/error.h"
-#include "analyzer/support/text.h"
 #include "cli/commands.h"
 #include "cli/print.h"
+#include "cli/terminal.h"
 #include "reports/build_report.h"
 
 namespace tare {
@@ -17,21 +15,26 @@ namespace {
 struct BuildOptions {
   BuildRequest request;
   std::string runtime;
-
   Format format;
 };
 
 // A terminal gets one line that counts up; a log gets a line for each tenth.
 BuildListener stderr_listener() {
-  const bool terminal = ::isatty(STDERR_FILENO) != 0;
-  const char* erase_line = terminal ? "\r\033[K" : "";
-  return {[=](std::string_view text) { std::cerr << erase_line << printable(text) << '\n'; },
-          [=](unsigned done, unsigned total) {
-            if (done == 0 || total == 0) return;
-            if (terminal || done * 10 / total != (done - 1) * 10 / total)
-              std::cerr << erase_line << "  " << done << " of " << total
-                        << (terminal && done < total ? "" : "\n");
-          }};
+  const bool is_terminal = is_interactive(stderr);
+  const auto message = [=](std::string_view text) {
+    if (is_terminal) std::fputs("\033[K", stderr);
+    tell(text);
+  };
+  const auto progress = [=](unsigned done, unsigned total) {
+    if (done == 0 || total == 0) return;
+    const std::string count = fmt::format("  {} of {}", done, total);
+    if (is_terminal && done < total) {
+      std::fputs((count + "\033[K\r").c_str(), stderr);
+    } else if (done * 10 / total != (done - 1) * 10 / total) {
+      message(count);
+    }
+  };
+  return {message, progress};
 }
 
 ExitCode run(const BuildOptions& options) {
@@ -54,9 +57,8 @@ ExitCode run(const BuildOptions& options) {
   }
   print({[&] { return build_json(result); }, [&] { return build_document(result, request.output); }},
         options.format);
-  for (const std::string& error : result.errors) std::cerr << "tare: " << printable(error) << '\n';
-  if (!result.errors.empty() && !result.log.empty())
-    std::cerr << "tare: see " << printable(result.log) << '\n';
+  for (const std::string& error : result.errors) complain(error);
+  if (!result.errors.empty() && !result.log.empty()) complain("see " + result.log);
   return result.succeeded() ? ExitCode::done : ExitCode::check_failed;
 }
 
@@ -82,7 +84,7 @@ void add_build_command(CommandLine& command_line) {
   command.option("--build-dir", request.build_directory,
                  "Where the compiler works; the default is ~/.cache/tare/build");
   command.option("--launcher", request.launcher, "Start each compile through ccache, sccache or distcc");
-  command.option("-j,--jobs", request.jobs, "Compiles at a time; the default is one per core");
+  command.jobs_option(request.jobs, "Compiles at a time");
   command.flag("--any-version", request.any_version,
                "Go on though the checkout is another version than the app's");
   command.flag("--dry-run", request.dry_run, "Check the tools and the checkout, and print the commands");

@@ -9,6 +9,7 @@
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
 #include "analyzer/support/text.h"
+#include "cli/print.h"
 #include "reports/checks_report.h"
 
 namespace tare {
@@ -64,10 +65,10 @@ Policy read_policy(const CheckOptions& options, bool has_baseline) {
 }
 
 ExitCode conclude(const Policy& policy, const std::vector<Finding>& findings, const Checks& checks) {
-  for (const std::string& warning : checks.warnings) fmt::print(stderr, "tare: {}\n", printable(warning));
+  for (const std::string& warning : checks.warnings) complain(warning);
   for (const BudgetResult& result : checks.budgets) {
     if (result.is_breached() && ::isatty(STDOUT_FILENO) == 0)
-      fmt::print(stderr, "tare: over budget: {}\n", printable(describe_breach(result)));
+      complain("over budget: " + describe_breach(result));
   }
   return fails(policy, findings, checks) ? ExitCode::check_failed : ExitCode::done;
 }

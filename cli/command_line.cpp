@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <filesystem>
 #include <iostream>
 #include <sstream>
 
@@ -11,6 +12,7 @@
 #include "analyzer/support/text.h"
 #include "cli/interrupts.h"
 #include "cli/print.h"
+#include "cli/terminal.h"
 
 namespace tare {
 namespace {
@@ -72,6 +74,7 @@ class PlainHelp : public CLI::Formatter {
 Words candidates_after(CLI::App& app, const Words& words) {
   const bool is_flag = words.back().starts_with('-');
   if (words.size() == 1) return is_flag ? flag_names(app) : command_names(app);
+  if (words.size() == 2 && words[0] == "help") return command_names(app);
   if (std::ranges::count(command_names(app), words[0]) == 0) return {};
   const CLI::App& command = *app.get_subcommand(words[0]);
   if (is_flag) return flag_names(command);
@@ -128,6 +131,13 @@ void parse_and_run(CLI::App& app, Words words) {
   }
 }
 
+std::string message_of(const std::exception& error) {
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return "out of memory";
+  const auto* of_file = dynamic_cast<const std::filesystem::filesystem_error*>(&error);
+  if (of_file == nullptr || of_file->path1().empty()) return error.what();
+  return of_file->path1().string() + ": " + of_file->code().message();
+}
+
 }  // namespace
 
 void Command::flag(const std::string& name, bool& target, const std::string& help) {
@@ -153,6 +163,11 @@ void Command::option(const std::string& name, std::vector<std::string>& target, 
 void Command::size_option(const std::string& name, std::optional<uint64_t>& target, const std::string& help) {
   const auto set = [&target](const std::string& text) { target = parse_size(text); };
   app_->add_option_function<std::string>(name, set, help)->type_name("SIZE");
+}
+
+void Command::jobs_option(unsigned& target, const std::string& help) {
+  option("-j,--jobs", target, help + "; the default is one per core");
+  restrict_to_range("--jobs", 0, 1024);
 }
 
 void Command::require(const std::string& name) {
@@ -199,13 +214,13 @@ ExitCode CommandLine::run(int argc, char** argv) {
     std::cerr << app_->help();
     return ExitCode::bad_input;
   }
+  reserve_standard_streams();
   clean_up_on_signals();
   try {
     parse_and_run(*app_, {argv + 1, argv + argc});
   } catch (const std::exception& error) {
     end_if_interrupted();
-    const bool is_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
-    std::cerr << "tare: " << (is_memory ? "out of memory" : printable(error.what())) << '\n';
+    complain(message_of(error));
     exit_code_ = ExitCode::bad_input;
   }
   end_if_interrupted();

@@ -1,3 +1,4 @@
+#include "analyzer/support/output.h"
 #include "cli/check_options.h"
 #include "cli/commands.h"
 #include "cli/debug_file_option.h"
@@ -36,6 +37,8 @@ Document document_for(const Diff& diff, const Checks& checks, const DiffOptions&
 ExitCode run_diff(DiffOptions options) {
   options.request.inputs = {options.paths[0], options.paths[1]};
   check_html_path(options.html, options.request);
+  refuse_to_replace(options.html, options.checks.budget_files);
+  refuse_to_replace(options.html, options.breakdown.debug_files);
   const Policy policy = read_policy(options.checks, true);
   std::optional<Snapshot> sides[] = {read_saved_report(options.paths[0]),
                                      read_saved_report(options.paths[1])};

@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "analyzer/support/scratch.h"
+#include "slimmer/process.h"
 
 namespace tare {
 namespace {
@@ -28,19 +29,16 @@ void note(int number) {
 }  // namespace
 
 void clean_up_on_signals() {
+  // Were it left ignored by the parent, no child's exit code could be learnt.
+  std::signal(SIGCHLD, SIG_DFL);
   if (::pipe(wake_up) != 0) return;
-  // Where stdout was closed, the pipe must not take its number.
-  for (int& end : wake_up) {
-    const int low = end;
-    end = ::fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    ::close(low);
-  }
+  for (const int end : wake_up) ::fcntl(end, F_SETFD, FD_CLOEXEC);
   std::thread([] {
     char byte = 0;
     while (::read(wake_up[0], &byte, 1) < 0 && errno == EINTR) continue;
     end_if_interrupted();
   }).detach();
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ}) {
+  for (const int number : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ}) {
     struct sigaction action{};
     ::sigaction(number, nullptr, &action);
     if (action.sa_handler == SIG_IGN) continue;  // respects nohup
@@ -53,6 +51,8 @@ void clean_up_on_signals() {
 void end_if_interrupted() {
   const int number = received;
   if (number == 0) return;
+  // The children go first, since they write into the scratch folders. Not all of them end on other signals.
+  abandon_processes(number == SIGINT ? SIGINT : SIGTERM);
   abandon_scratch();
   std::signal(number, SIG_DFL);
   std::raise(number);

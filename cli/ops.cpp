@@ -12,10 +12,11 @@ struct OpsOptions : SharedOptions {
 };
 
 ExitCode list_ops(OpsOptions options) {
+  options.request.assumed_version = options.runtime_version;
   options.request.download_sizes = false;
   Workers workers(options.threads);
   const Inventory inventory = with_progress("Reading", [&] { return analyze(options.request, workers); });
-  const Advice advice = advise(inventory, workers);
+  const Advice advice = with_progress("Sizing the ops", [&] { return advise(inventory, workers); });
   print({[&] { return ops_json(inventory, advice); }, [&] { return ops_document(inventory, advice); },
          inventory.diagnostics},
         options.format);

@@ -37,9 +37,16 @@ void print(std::string_view report) {
   }
 }
 
+void tell(std::string_view line) {
+  std::fputs((printable(line) + "\n").c_str(), stderr);
+}
+
+void complain(std::string_view message) {
+  tell(fmt::format("tare: {}", message));
+}
+
 void warn(const std::vector<Diagnostic>& diagnostics) {
-  for (const Diagnostic& each : diagnostics)
-    fmt::print(stderr, "tare: {}\n", printable(each.path + ": " + each.message));
+  for (const Diagnostic& each : diagnostics) complain(each.path + ": " + each.message);
 }
 
 }  // namespace tare

@@ -32,6 +32,12 @@ void print(const Report& report, const Format& format);
 // To stdout. Throws Error if that cannot take it all.
 void print(std::string_view report);
 
+// One line on stderr, made printable. That it cannot be written fails nothing.
+void tell(std::string_view line);
+
+// The same, after "tare: ".
+void complain(std::string_view message);
+
 // To stderr, for a report that has no place for them.
 void warn(const std::vector<Diagnostic>& diagnostics);
 

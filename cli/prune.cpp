@@ -1,11 +1,10 @@
 #include "slimmer/prune/prune.h"
 
-#include <fmt/core.h>
-
-#include "analyzer/support/error.h"
-#include "analyzer/support/text.h"
+#include "analyzer/support/output.h"
 #include "cli/commands.h"
 #include "cli/print.h"
+#include "cli/progress.h"
+#include "cli/run_options.h"
 #include "cli/shared_options.h"
 #include "cli/signing_options.h"
 #include "reports/prune_report.h"
@@ -18,8 +17,7 @@ struct PruneOptions : SharedOptions {
   std::string input;
   SigningOptions signing;
   bool skips_verifying = false;
-  std::vector<std::string> inputs;
-  std::vector<std::string> shapes;
+  InputOptions inputs;
   Format format;
 };
 
@@ -29,18 +27,18 @@ ExitCode run_prune(const PruneOptions& options) {
   request.analysis.inputs = {options.input};
   request.analysis.assumed_version = options.runtime_version;
   request.verifies = !options.skips_verifying;
-  request.job.inputs = parse_given_inputs(options.inputs, options.shapes);
-  request.key = signing_key(options.signing);
+  request.job.inputs = parse_given_inputs(options.inputs.values, options.inputs.shapes);
+  for (const GivenInput& input : request.job.inputs) refuse_to_replace(request.output, {input.file});
+  request.key = signing_key(options.signing, request.output);
   if (request.key) request.key->min_sdk = options.min_sdk;
-  request.on_progress = [](const std::string& step) { fmt::print(stderr, "Checking {}\n", printable(step)); };
+  request.on_progress = announce_run;
 
   Workers workers(options.threads);
-  const PruneResult result = prune(request, workers);
-  for (const std::string& warning : result.warnings)
-    fmt::print(stderr, "tare: warning: {}\n", printable(warning));
-  for (const std::string& refusal : result.refusals) fmt::print(stderr, "tare: {}\n", printable(refusal));
+  const PruneResult result = with_progress("Pruning", [&] { return prune(request, workers); });
+  for (const std::string& warning : result.warnings) complain("warning: " + warning);
+  for (const std::string& refusal : result.refusals) complain(refusal);
   const bool is_refused = !result.refusals.empty();
-  if (is_refused) fmt::print(stderr, "tare: nothing was written\n");
+  if (is_refused) complain("nothing was written");
   if (!is_refused || options.format.name == "json")
     print({[&] { return prune_json(request, result); }, [&] { return prune_document(request, result); }},
           options.format);
@@ -51,7 +49,6 @@ ExitCode run_prune(const PruneOptions& options) {
 
 void add_prune_command(CommandLine& command_line) {
   auto options = std::make_shared<PruneOptions>();
-  Job& job = options->prune.job;
   Command command = command_line.command(
       "prune", "Remove a runtime's unused ops from a library or package, with no compiler");
   command.option("INPUT", options->input, "A library, AAR, APK or AAB, which is left as it is");
@@ -61,13 +58,7 @@ void add_prune_command(CommandLine& command_line) {
   command.flag("--shrink", options->prune.drops_pages,
                "Drop dead pages, to lower the installed size too; not yet run on a device");
   command.flag("--no-verify", options->skips_verifying, "Do not run the models on the pruned libraries");
-  command.option("--input", options->inputs, "For verifying: NAME=FILE.npy, or NAME=VALUE; may be repeated");
-  command.option("--shape", options->shapes, "For verifying: NAME=1,3,48,320; may be repeated");
-  command.option("--threads", job.threads, "For verifying: threads for the runtime; the default is 2");
-  command.restrict_to_range("--threads", 1, 256);
-  command.flag("--old-cpu", job.old_cpu, "For verifying: emulate a CPU with few extensions");
-  command.option("--sysroot", job.sysroots,
-                 "For verifying: the root of the Linux system that a library was built for");
+  add_run_options(command, options->prune.job, options->inputs);
   add_signing_options(command, options->signing);
   add_format_option(command, options->format);
   command.examples(

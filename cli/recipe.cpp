@@ -1,11 +1,8 @@
 #include "advisor/recipes/recipe.h"
 
-#include <iostream>
-
 #include "advisor/recipes/levers.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/output.h"
-#include "analyzer/support/text.h"
 #include "cli/commands.h"
 #include "cli/print.h"
 #include "cli/progress.h"
@@ -56,8 +53,7 @@ ExitCode run(const RecipeCommand& options) {
   if (!options.host.library.empty())
     host = find_ort_host(options.host.library, options.host.sysroots, workers);
   const Inventory inventory = with_progress("Reading", [&] { return analyze(request, workers); });
-  for (const Diagnostic& diagnostic : inventory.diagnostics)
-    std::cerr << "warning: " << printable(diagnostic.path + ": " + diagnostic.message) << '\n';
+  warn(inventory.diagnostics);
   Recipe recipe;
   try {
     OutputDirectory output(options.output, inputs);
@@ -68,7 +64,7 @@ ExitCode run(const RecipeCommand& options) {
     for (const auto& [path, text] : recipe.files) output.write(path, as_bytes(text), text.starts_with("#!"));
     output.commit();
   } catch (const Error& error) {
-    std::cerr << "tare: no recipe: " << printable(error.what()) << '\n';
+    complain(fmt::format("no recipe: {}", error.what()));
     return ExitCode::check_failed;
   }
   print({[&] { return recipe.files.at("recipe.json"); },

@@ -1,29 +1,27 @@
 #include "slimmer/repack/repack.h"
 
-#include <iostream>
-
-#include "analyzer/support/text.h"
 #include "cli/commands.h"
 #include "cli/print.h"
+#include "cli/progress.h"
 #include "cli/signing_options.h"
 #include "reports/repack_report.h"
 
 namespace tare {
 namespace {
 
-struct RepackOptions : SigningOptions {
+struct RepackOptions {
   RepackRequest request;
+  SigningOptions signing;
   Format format;
   unsigned threads = 0;
 };
 
 ExitCode run_repack(RepackOptions& options) {
-  options.request.key = signing_key(options);
+  options.request.key = signing_key(options.signing, options.request.output);
   Workers workers(options.threads);
-  const RepackResult result = repack(options.request, workers);
-  for (const std::string& warning : result.warnings)
-    std::cerr << "tare: warning: " << printable(warning) << '\n';
-  for (const std::string& failure : result.failures) std::cerr << "tare: " << printable(failure) << '\n';
+  const RepackResult result = with_progress("Repacking", [&] { return repack(options.request, workers); });
+  for (const std::string& warning : result.warnings) complain("warning: " + warning);
+  for (const std::string& failure : result.failures) complain(failure);
   if (!result.failures.empty()) return ExitCode::check_failed;
   print({[&] { return repack_json(options.request, result); },
          [&] { return repack_document(options.request, result); }},
@@ -42,13 +40,13 @@ void add_repack_command(CommandLine& command_line) {
                  "A folder of <abi>/<library> and models/<entry path>, as tare build writes it");
   command.option("-o,--output", options->request.output, "The package to write");
   for (const char* name : {"PACKAGE", "--replace", "--output"}) command.require(name);
-  add_signing_options(command, *options);
-  command.option("--min-sdk", options->key.min_sdk,
+  add_signing_options(command, options->signing);
+  command.option("--min-sdk", options->signing.key.min_sdk,
                  "The app's minSdk, if apksigner cannot read its manifest");
   command.flag("--force", options->request.force,
                "Write the package even if its models would no longer load");
   add_format_option(command, options->format);
-  command.option("-j,--jobs", options->threads, "Threads; the default is one per core");
+  command.jobs_option(options->threads, "Threads");
   command.examples(
       "  tare repack app.apk --replace slim -o app-slim.apk --keystore release.jks\n"
       "  tare repack library.aar --replace slim -o library-slim.aar");

@@ -6,6 +6,7 @@
 
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
+#include "analyzer/support/output.h"
 
 namespace tare {
 namespace {
@@ -14,7 +15,9 @@ namespace {
 std::string read_password(const std::string& file, const char* variable) {
   if (file.empty()) return std::getenv(variable) != nullptr ? std::getenv(variable) : "";
   const Blob content = map_file(file);
-  const std::string_view text = as_text(content.bytes);
+  std::string_view text = as_text(content.bytes);
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   return std::string(text.substr(0, text.find_first_of("\r\n")));
 }
 
@@ -29,12 +32,14 @@ void add_signing_options(Command& command, SigningOptions& options) {
                  "A file with the key's password; otherwise TARE_KEY_PASSWORD, or the keystore's");
 }
 
-std::optional<SigningKey> signing_key(const SigningOptions& options) {
+std::optional<SigningKey> signing_key(const SigningOptions& options, const std::string& output) {
   SigningKey key = options.key;
   if (key.keystore.empty()) {
-    if (key.alias.empty() && options.keystore_password_file.empty()) return std::nullopt;
+    if (key.alias.empty() && options.keystore_password_file.empty() && options.key_password_file.empty())
+      return std::nullopt;
     throw Error("signing needs --keystore");
   }
+  refuse_to_replace(output, {options.keystore_password_file, options.key_password_file});
   key.keystore_password = read_password(options.keystore_password_file, keystore_password_variable);
   key.key_password = read_password(options.key_password_file, key_password_variable);
   if (key.keystore_password.empty() && isatty(STDIN_FILENO) != 0) {

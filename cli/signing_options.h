@@ -17,7 +17,7 @@ struct SigningOptions {
 
 void add_signing_options(Command& command, SigningOptions& options);
 
-// Nothing if no keystore was named. May ask for its password.
-std::optional<SigningKey> signing_key(const SigningOptions& options);
+// Nothing if no keystore was named. May ask for its password. Throws Error if `output` is a password file.
+std::optional<SigningKey> signing_key(const SigningOptions& options, const std::string& output);
 
 }  // namespace tare

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analyzer/support/output.h"
 #include "cli/commands.h"
 #include "cli/debug_file_option.h"
 #include "cli/html_output.h"
@@ -24,6 +25,7 @@ struct SizeOptions : SharedOptions {
 // A page has room for more rows than a terminal, unless their number was asked for.
 void write_page(const Inventory& inventory, SizeOptions options, const std::vector<Diagnostic>& diagnostics,
                 bool maps_contents, Workers& workers) {
+  const Progress progress("Making the page");
   BreakdownRequest& request = options.breakdown;
   request.most_rows = options.most_rows.value_or(0);
   Page page{.command = "size",
@@ -37,6 +39,7 @@ void write_page(const Inventory& inventory, SizeOptions options, const std::vect
 ExitCode print_sizes(SizeOptions options) {
   auto& dimensions = options.breakdown.dimensions;
   check_html_path(options.html, options.request);
+  refuse_to_replace(options.html, options.breakdown.debug_files);
   const bool maps_contents =
       !options.html.empty() && dimensions.empty() && !options.most_rows && options.breakdown.filter.empty();
   options.breakdown.most_rows = options.most_rows.value_or(usual_rows);

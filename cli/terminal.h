@@ -6,6 +6,10 @@
 
 namespace tare {
 
+// Where stdin, stdout or stderr is closed, keeps a file of tare's from taking its number. Writing still
+// fails.
+void reserve_standard_streams();
+
 // Whether it is a terminal that understands escape sequences.
 bool is_interactive(std::FILE* stream);
 

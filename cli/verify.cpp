@@ -4,9 +4,10 @@
 #include <charconv>
 
 #include "analyzer/support/error.h"
-#include "analyzer/support/text.h"
 #include "cli/commands.h"
 #include "cli/print.h"
+#include "cli/progress.h"
+#include "cli/run_options.h"
 #include "reports/verify_report.h"
 
 namespace tare {
@@ -14,8 +15,7 @@ namespace {
 
 struct VerifyOptions {
   VerifyRequest request;
-  std::vector<std::string> inputs;
-  std::vector<std::string> shapes;
+  InputOptions inputs;
   std::string before_log;
   std::string after_log;
   std::string tolerance = fmt::format("{}", request.tolerance);
@@ -49,15 +49,15 @@ Verification verify_with_logs(const VerifyRequest& request, const VerifyOptions&
 
 ExitCode run(const VerifyOptions& options) {
   VerifyRequest request = options.request;
-  if (options.timeout == 0 || request.job.threads == 0)
-    throw Error("--timeout and --threads must be at least 1");
+  if (options.timeout == 0) throw Error("--timeout must be at least 1");
   request.tolerance = parse_tolerance(options.tolerance);
   request.job.timeout = std::chrono::seconds(options.timeout);
-  request.job.inputs = parse_given_inputs(options.inputs, options.shapes);
-  request.on_progress = [](const std::string& step) { fmt::print(stderr, "Checking {}\n", printable(step)); };
+  request.job.inputs = parse_given_inputs(options.inputs.values, options.inputs.shapes);
+  request.on_progress = announce_run;
 
   Workers workers(options.jobs);
-  const Verification verification = verify_with_logs(request, options, workers);
+  const Verification verification =
+      with_progress("Verifying", [&] { return verify_with_logs(request, options, workers); });
   print({[&] { return verify_json(verification); }, [&] { return verify_document(verification); }},
         options.format);
   return verification.passed ? ExitCode::done : ExitCode::check_failed;
@@ -82,11 +82,7 @@ void add_verify_command(CommandLine& command_line) {
   command.option("--slim-model", request.slim_models,
                  "What SLIM runs in place of each --model, such as its .ort");
   command.option("--abi", request.abis, "Compare the libraries of this ABI only; may be repeated");
-  command.option("--sysroot", request.job.sysroots,
-                 "The root of the Linux system that a library was built for");
-  command.option("--input", options->inputs,
-                 "NAME=FILE.npy, or NAME=VALUE for every element; may be repeated");
-  command.option("--shape", options->shapes, "NAME=1,3,48,320: the shape of an input; may be repeated");
+  add_run_options(command, request.job, options->inputs);
   command.option("--seed", request.job.seed, "For the inputs that are not given");
   command.option("--tolerance", options->tolerance,
                  "Allowed difference, as a fraction of an output's largest value");
@@ -95,18 +91,16 @@ void add_verify_command(CommandLine& command_line) {
   std::vector<std::string> levels = {"xnnpack"};
   for (const auto& level : optimization_levels) levels.emplace_back(level.first);
   command.restrict_to("--optimization", levels);
-  command.option("--threads", request.job.threads, "Threads for the runtime; the default is 2");
-  command.flag("--old-cpu", request.job.old_cpu, "Emulate a CPU with few extensions, which takes other code");
   command.option("--runs", request.job.timed_runs,
                  "Timed runs, as far as they fit in a second; the default is 20");
   command.option("--timeout", options->timeout, "Seconds until a model counts as hung; the default is 300");
   command.flag("--exact", request.exact, "Download sizes by zlib at level 9, not the fast estimate");
-  command.option("-j,--jobs", options->jobs,
-                 "Threads for reading the libraries; the default is one per core");
+  command.jobs_option(options->jobs, "Threads for reading the libraries");
   add_format_option(command, options->format);
   command.examples(
-      "  tare verify app.apk slim/\n  tare verify before.log after.log\n  tare verify full.so slim.so "
-      "--model ocr.onnx --shape x=1,3,48,320");
+      "  tare verify app.apk slim/\n"
+      "  tare verify before.log after.log\n"
+      "  tare verify full.so slim.so --model ocr.onnx --shape x=1,3,48,320");
   command.action([options] { return run(*options); });
 }
 

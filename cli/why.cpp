@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/debug_file_option.h"
 #include "cli/print.h"
+#include "cli/progress.h"
 #include "cli/shared_options.h"
 #include "reports/why_report.h"
 
@@ -16,14 +17,13 @@ struct WhyOptions : SharedOptions {
 
 void print_refusal(const Why& why, const std::string& library) {
   constexpr size_t most_candidates = 10;
+  const std::string refusal = library + ": " + why.refusal;
   const size_t count = why.candidates.size();
-  fmt::print(stderr, "tare: {}{}\n", printable(library + ": " + why.refusal),
-             count == 1  ? "; did you mean " + printable(why.candidates[0]) + "?"
-             : count > 1 ? ":"
-                         : "");
-  for (size_t i = 0; count > 1 && i < std::min(count, most_candidates); ++i)
-    fmt::print(stderr, "  {}\n", printable(why.candidates[i]));
-  if (count > most_candidates) fmt::print(stderr, "  and others\n");
+  if (count == 0) return complain(refusal);
+  if (count == 1) return complain(refusal + "; did you mean " + why.candidates[0] + "?");
+  complain(refusal + ":");
+  for (size_t i = 0; i < std::min(count, most_candidates); ++i) tell("  " + why.candidates[i]);
+  if (count > most_candidates) tell("  and others");
 }
 
 ExitCode print_why(WhyOptions options) {
@@ -32,9 +32,9 @@ ExitCode print_why(WhyOptions options) {
   options.request.inputs = {options.library};
   options.request.download_sizes = false;
   Workers workers(options.threads);
-  const Inventory inventory = analyze(options.request, workers);
+  const Inventory inventory = with_progress("Reading", [&] { return analyze(options.request, workers); });
   if (inventory.libraries.empty()) throw Error("{}: it holds no linked native library", options.library);
-  Why why = explain(inventory, options.why, workers);
+  Why why = with_progress("Following references", [&] { return explain(inventory, options.why, workers); });
   refuse_unused(why.unused_debug_files);
   why.diagnostics.insert(why.diagnostics.begin(), inventory.diagnostics.begin(), inventory.diagnostics.end());
   print({[&] { return why_json(why, options.why); }, [&] { return why_document(why); }, why.diagnostics},

@@ -11,7 +11,11 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <mutex>
+#include <set>
 #include <system_error>
+#include <thread>
+#include <utility>
 
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
@@ -20,31 +24,7 @@ namespace tare {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-constexpr auto grace_after_interrupt = std::chrono::seconds(5);
-
-// A signal handler has nowhere else to put it.
-volatile std::sig_atomic_t pending_signal = 0;
-
-// While it lives, the signals that ask a program to stop are noted instead.
-class SignalTrap {
- public:
-  SignalTrap() {
-    pending_signal = 0;
-    struct sigaction note{};
-    note.sa_handler = [](int number) { pending_signal = number; };
-    for (size_t i = 0; i < numbers.size(); ++i) {
-      ::sigaction(numbers[i], nullptr, &previous_[i]);
-      if (previous_[i].sa_handler != SIG_IGN) ::sigaction(numbers[i], &note, nullptr);  // respects nohup
-    }
-  }
-  ~SignalTrap() {
-    for (size_t i = 0; i < numbers.size(); ++i) ::sigaction(numbers[i], &previous_[i], nullptr);
-  }
-
- private:
-  static constexpr std::array numbers{SIGINT, SIGTERM, SIGHUP};
-  std::array<struct sigaction, numbers.size()> previous_{};
-};
+constexpr auto grace_period = std::chrono::seconds(5);
 
 // One of the child's output streams.
 struct Pipe {
@@ -58,6 +38,9 @@ struct Pipe {
     close(0);
     close(1);
   }
+  Pipe(const Pipe&) = delete;
+  Pipe& operator=(const Pipe&) = delete;
+
   void close(size_t end) {
     if (ends[end] >= 0) ::close(ends[end]);
     ends[end] = -1;
@@ -130,11 +113,69 @@ bool read_some(std::array<Pipe, 2>& pipes, const Process& process) {
   return true;
 }
 
-// Leaves the child unreaped, so that its process group's id cannot pass to a stranger.
-bool has_ended(pid_t child) {
-  siginfo_t info{};
-  return ::waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+// The whole group gets time, and not only its leader: Ninja, for one, has groups of its own to stop.
+void stop_group(pid_t leader, int signal) {
+  ::kill(-leader, signal);
+  for (const auto deadline = Clock::now() + grace_period; Clock::now() < deadline;) {
+    ::waitpid(leader, nullptr, WNOHANG);
+    if (::kill(-leader, 0) != 0) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  ::kill(-leader, SIGKILL);
+  ::waitpid(leader, nullptr, 0);
 }
+
+struct Children {
+  std::mutex mutex;
+  std::set<pid_t> running;
+};
+
+// Never destroyed: a signal may come while the process exits.
+Children& children() {
+  static auto* const state = new Children;
+  return *state;
+}
+
+// A started process, listed for abandon_processes(). It is stopped unless it was reaped.
+class Child {
+ public:
+  Child(const Process& process, int out, int err) {
+    const std::scoped_lock lock(children().mutex);
+    id_ = spawn(process, out, err);
+    children().running.insert(id_);
+  }
+  ~Child() {
+    const std::scoped_lock lock(children().mutex);
+    if (children().running.erase(id_) != 0) stop_group(id_, SIGTERM);
+  }
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+
+  // Leaves it unreaped, so that its process group's id cannot pass to a stranger.
+  bool has_ended() const {
+    siginfo_t info{};
+    return ::waitid(P_PID, id_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+  }
+
+  void kill() const {
+    const std::scoped_lock lock(children().mutex);
+    ::kill(-id_, SIGKILL);
+  }
+
+  // Returns its wait status.
+  int reap(rusage& usage) {
+    const std::scoped_lock lock(children().mutex);
+    int status = 0;
+    while (::wait4(id_, &status, 0, &usage) < 0) {
+      if (errno != EINTR) throw Error("lost a child process: {}", std::strerror(errno));
+    }
+    children().running.erase(std::exchange(id_, 0));
+    return status;
+  }
+
+ private:
+  pid_t id_ = 0;
+};
 
 double seconds_of(const timeval& time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
@@ -143,38 +184,23 @@ double seconds_of(const timeval& time) {
 }  // namespace
 
 ProcessResult run_process(const Process& process) {
-  const SignalTrap trap;
   std::array<Pipe, 2> pipes;
   const auto start = Clock::now();
-  const pid_t child = spawn(process, pipes[0].ends[1], pipes[process.on_line ? 0 : 1].ends[1]);
+  Child child(process, pipes[0].ends[1], pipes[process.on_line ? 0 : 1].ends[1]);
   for (Pipe& pipe : pipes) pipe.close(1);
 
   ProcessResult result;
-  std::optional<Clock::time_point> interrupted;
-  try {
-    while (!has_ended(child)) {
-      read_some(pipes, process);
-      if (pending_signal != 0 && !interrupted) {
-        interrupted = Clock::now();
-        ::kill(-child, pending_signal);
-      }
-      result.timed_out = process.timeout && Clock::now() - start > *process.timeout;
-      if (result.timed_out || (interrupted && Clock::now() - *interrupted > grace_after_interrupt)) break;
-    }
-    if (result.timed_out || interrupted) ::kill(-child, SIGKILL);
-    // A daemon that the child started may hold the pipes open, so their end is not waited for.
-    const auto ended = Clock::now();
-    while (read_some(pipes, process) && Clock::now() - ended < grace_after_interrupt) continue;
-  } catch (...) {
-    ::kill(-child, SIGKILL);
-    ::waitpid(child, nullptr, 0);
-    throw;
+  while (!result.timed_out && !child.has_ended()) {
+    read_some(pipes, process);
+    result.timed_out = process.timeout && Clock::now() - start > *process.timeout;
   }
+  if (result.timed_out) child.kill();
+  // A daemon that the child started may hold the pipes open, so their end is not waited for.
+  const auto ended = Clock::now();
+  while (read_some(pipes, process) && Clock::now() - ended < grace_period) continue;
 
-  int status = 0;
   rusage usage{};
-  while (::wait4(child, &status, 0, &usage) < 0 && errno == EINTR) continue;
-  if (pending_signal != 0) throw Error("interrupted");
+  const int status = child.reap(usage);
   if (WIFEXITED(status)) result.exit_code = WEXITSTATUS(status);
   if (WIFSIGNALED(status)) result.signal = WTERMSIG(status);
   result.wall_seconds = std::chrono::duration<double>(Clock::now() - start).count();
@@ -188,6 +214,11 @@ ProcessResult run_process(const Process& process) {
   return result;
 }
 
+void abandon_processes(int signal) {
+  children().mutex.lock();
+  for (const pid_t child : children().running) stop_group(child, signal);
+}
+
 std::string describe_end(const ProcessResult& result) {
   if (result.timed_out) return fmt::format("timed out after {:.0f} s", result.wall_seconds);
   if (result.signal != 0)
@@ -196,24 +227,16 @@ std::string describe_end(const ProcessResult& result) {
 }
 
 std::optional<std::filesystem::path> find_program(std::string_view name) {
-  const char* search_path = std::getenv("PATH");
-  const bool is_path = name.find('/') != std::string_view::npos;
-  for (const std::string_view folder : split(is_path       ? ""
-                                             : search_path ? search_path
-                                                           : "/usr/bin:/bin",
-                                             ':')) {
+  const char* variable = std::getenv("PATH");
+  std::string_view search_path = variable != nullptr ? variable : "/usr/bin:/bin";
+  if (name.find('/') != std::string_view::npos) search_path = "";
+  for (const std::string_view folder : split(search_path, ':')) {
     const auto candidate = std::filesystem::path(folder) / name;
     std::error_code error;
     if (std::filesystem::is_regular_file(candidate, error) && ::access(candidate.c_str(), X_OK) == 0)
       return std::filesystem::absolute(candidate);
   }
   return std::nullopt;
-}
-
-std::string shell_line(const std::vector<std::string>& arguments) {
-  std::string line;
-  for (const std::string& argument : arguments) line += (line.empty() ? "" : " ") + shell_word(argument);
-  return line;
 }
 
 }  // namespace tare

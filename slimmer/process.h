@@ -34,18 +34,18 @@ struct ProcessResult {
   bool succeeded() const { return exit_code == 0 && !timed_out; }
 };
 
-// Runs the process to its end, in a process group of its own, which a timeout kills whole. Ctrl-C or a
-// termination signal is passed on to that group; when it has ended, this throws Error("interrupted"), so that
-// destructors clean up. Also throws Error if the program cannot be started. Call from one thread at a time.
+// Runs the process to its end, in a process group of its own, which a timeout kills whole. Throws Error if
+// the program cannot be started.
 ProcessResult run_process(const Process& process);
+
+// For a program that is about to end: sends the signal to every running process's group, and waits until they
+// are gone, killing any that takes too long. From then on, no call of run_process() starts one or returns.
+void abandon_processes(int signal);
 
 // "exited with code 1", "was killed by signal 11 (Segmentation fault)", "timed out after 30 s".
 std::string describe_end(const ProcessResult& result);
 
 // An executable file: `name` itself if it holds a slash, otherwise the first of that name on PATH.
 std::optional<std::filesystem::path> find_program(std::string_view name);
-
-// The arguments as one line that a shell would read back the same.
-std::string shell_line(const std::vector<std::string>& arguments);
 
 }  // namespace tare

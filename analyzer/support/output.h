@@ -1,4 +1,5 @@
-// Outputs appear whole or not at all: each is written beside its destination, then renamed into place.
+// Outputs appear whole or not at all: each is written near its destination, then renamed into place. The
+// folders above it are made only then. Every failure throws Error("<path>: <cause>").
 #pragma once
 
 #include <filesystem>
@@ -7,32 +8,22 @@
 #include <vector>
 
 #include "analyzer/support/bytes.h"
+#include "analyzer/support/scratch.h"
 
 namespace tare {
 
-// Throws Error if writing `output` would change one of `inputs`: it is one, holds one, or lies inside one.
+// Whether `inner` is `outer` or lies inside it, with links followed. Neither need exist.
+bool lies_within(const std::filesystem::path& inner, const std::filesystem::path& outer);
+
+// Throws Error if `output` is one of `inputs`, or holds one. An empty path names no file.
+void refuse_to_replace(const std::filesystem::path& output, const std::vector<std::string>& inputs);
+
+// The same, and also if `output` lies inside one of them.
 void refuse_to_overwrite(const std::filesystem::path& output, const std::vector<std::string>& inputs);
 
-// Creates the file's folders as needed. Throws Error("<path>: <cause>"). A device or pipe, such as
-// /dev/stdout, is written directly.
+// A file that is replaced passes on its permissions. A device or pipe is written directly.
 void write_file(const std::filesystem::path& path, Bytes bytes, bool executable = false);
 void write_file(const std::filesystem::path& path, std::string_view text, bool executable = false);
-
-// A file for someone else to fill, such as a stream or a child process. Removed unless committed.
-class OutputFile {
- public:
-  explicit OutputFile(const std::filesystem::path& destination, const std::vector<std::string>& inputs = {});
-  ~OutputFile();
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-
-  const std::filesystem::path& path() const { return staging_; }  // exists, empty
-  void commit();
-
- private:
-  std::filesystem::path destination_;
-  std::filesystem::path staging_;
-};
 
 // A folder of files. It replaces the destination only if that is empty, or was written by this class and has
 // gained no file since: a hidden list of its files tells. Removed unless committed.
@@ -40,32 +31,16 @@ class OutputDirectory {
  public:
   explicit OutputDirectory(const std::filesystem::path& destination,
                            const std::vector<std::string>& inputs = {});
-  ~OutputDirectory();
-  OutputDirectory(const OutputDirectory&) = delete;
-  OutputDirectory& operator=(const OutputDirectory&) = delete;
 
   // Throws Error if `relative` leads outside the folder.
   void write(const std::filesystem::path& relative, Bytes bytes, bool executable = false) const;
-  const std::filesystem::path& path() const { return staging_; }
+  const std::filesystem::path& path() const { return staging_.path(); }
   void commit();
 
  private:
+  std::filesystem::path name_;  // as the user spelt it
   std::filesystem::path destination_;
-  std::filesystem::path staging_;
-};
-
-// A private folder under the system's temporary one, removed with all that it holds.
-class TemporaryDirectory {
- public:
-  TemporaryDirectory();
-  ~TemporaryDirectory();
-  TemporaryDirectory(const TemporaryDirectory&) = delete;
-  TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
-
-  const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
+  ScratchPath staging_;
 };
 
 }  // namespace tare

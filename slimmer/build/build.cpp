@@ -1,9 +1,8 @@
 #include "slimmer/build/build.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <fstream>
-#include <utility>
+#include <cstdlib>
+#include <set>
 
 #include "advisor/recipes/draft.h"
 #include "advisor/recipes/recipe_json.h"
@@ -11,14 +10,13 @@
 #include "analyzer/support/mapped_file.h"
 #include "analyzer/support/output.h"
 #include "analyzer/support/text.h"
+#include "slimmer/build/build_log.h"
 #include "slimmer/process.h"
 
 namespace tare {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr size_t most_error_lines = 20;
 
 struct Job {
   const RuntimeRecipe* runtime;
@@ -105,44 +103,28 @@ void rehearse(const Job& job, const BuildRequest& request, const BuildListener& 
   if (!run.succeeded() && result.errors.empty()) result.errors.push_back("build.sh " + describe_end(run));
 }
 
-bool reports_an_error(std::string_view line) {
-  return std::ranges::any_of(
-      std::initializer_list<std::string_view>{"error:", "ERROR", "CMake Error", "Error:", "undefined "},
-      [&](std::string_view mark) { return line.find(mark) != std::string_view::npos; });
+// The build trees outlast a failed build, so they may lie neither in a checkout nor in the output.
+fs::path make_build_directory(const BuildRequest& request) {
+  fs::path trees = build_directory(request);
+  refuse_to_overwrite(trees, request.sources);
+  if (lies_within(trees, request.output))
+    throw Error("{}: lies inside the output {}; name another --build-dir", trees.string(), request.output);
+  std::error_code error;
+  fs::create_directories(trees, error);
+  if (error) throw Error("{}: {}", trees.string(), error.message());
+  return trees;
 }
 
-void compile(const Job& job, const BuildRequest& request, const fs::path& output,
-             const BuildListener& listener, std::ofstream& log, BuildResult& result) {
-  std::vector<std::string> excerpt;     // from the current step's first error on
-  bool failed_command_follows = false;  // it runs to pages, so it stays in the log
-  Process process{.arguments = script_arguments(job, request, output),
-                  .environment = {{"NINJA_STATUS", "[%f/%t] "}}};
-  process.on_line = [&](std::string_view line) {
-    log << line << '\n' << std::flush;
-    unsigned done = 0;
-    unsigned total = 0;
-    // NOLINTNEXTLINE(cert-err34-c): a wrong number costs only the progress display
-    if (std::sscanf(std::string(line).c_str(), "[%u/%u]", &done, &total) == 2) {
-      listener.progress(done, total);
-    } else if (line.starts_with("== ")) {
-      excerpt.clear();
-      listener.message(fmt::format("{} {}", job.runtime->name, line.substr(3)));
-    } else if (line.starts_with("warning: ")) {
-      listener.message(line);
-    } else if (line.starts_with("FAILED: ")) {
-      failed_command_follows = true;
-    } else if (std::exchange(failed_command_follows, false)) {
-      if (excerpt.empty()) excerpt.emplace_back("a step failed:");
-    } else if (excerpt.size() < most_error_lines && !line.empty() &&
-               (!excerpt.empty() || reports_an_error(line))) {
-      excerpt.emplace_back(line.substr(0, 300));
-    }
-  };
-  const ProcessResult run = run_process(process);
+void compile(const Job& job, const BuildRequest& request, const fs::path& output, BuildLog& log,
+             BuildResult& result) {
+  const ProcessResult run =
+      run_process({.arguments = script_arguments(job, request, output),
+                   .environment = {{"NINJA_STATUS", "[%f/%t] "}},
+                   .on_line = [&](std::string_view line) { log.add(job.runtime->name, line); }});
   result.wall_seconds += run.wall_seconds;
   result.cpu_seconds += run.cpu_seconds;
   if (run.succeeded()) return;
-  result.errors = excerpt;
+  result.errors = log.cause();
   result.errors.push_back(fmt::format("the build of {} {}", job.runtime->name, describe_end(run)));
 }
 
@@ -188,18 +170,15 @@ BuildResult build(const Recipe& recipe, const BuildRequest& request, const Build
   for (const Job& job : jobs) rehearse(job, request, listener, result);
   if (request.dry_run || !result.errors.empty()) return result;
 
-  const fs::path trees = build_directory(request);
   std::vector<std::string> inputs = request.sources;
   inputs.push_back(request.recipe_directory);
-  refuse_to_overwrite(trees, request.sources);
-  fs::create_directories(trees);
   OutputDirectory output(request.output, inputs);
-  result.log = trees / "build.log";
-  std::ofstream log(result.log);
+  result.log = make_build_directory(request) / "build.log";
+  BuildLog log(result.log, listener);
   listener.message("the log is " + result.log);
 
   for (const Job& job : jobs) {
-    compile(job, request, output.path(), listener, log, result);
+    compile(job, request, output.path(), log, result);
     if (!result.errors.empty()) return result;
     check_libraries(job, request, output.path(), workers, result);
     for (const ReplacementModel& model : job.runtime->converted_models) {

@@ -130,7 +130,7 @@ Recipe remake_with_host(const Recipe& recipe, const Inventory& inventory, const 
     try {
       return minimal_recipe(*plain, inventory, options, host, model_format == "ort", workers);
     } catch (const Error& error) {
-      if (model_format == "ort" || error.what() == std::string_view("interrupted")) throw;
+      if (model_format == "ort") throw;
       why_not_minimal = error.what();
     }
   }

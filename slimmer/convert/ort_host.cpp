@@ -34,11 +34,11 @@ ConvertedModel convert_onnx(const OrtHost& host, const std::filesystem::path& mo
           .level = conversion.level,
           .save_to = scratch.path() / "converted"};
   job.settings = {{"session.load_model_format", "ONNX"},
-                  {"session.save_model_format", conversion.to_ort ? "ORT" : "ONNX"},
-                  {"session.qdqisint8allowed", conversion.for_arm ? "1" : "0"}};
+                  {"session.save_model_format", "ORT"},
+                  {"session.qdqisint8allowed", conversion.for_arm ? "1" : "0"},
+                  // This x86 layout would tie the model to this CPU's vector width.
+                  {"optimization.disable_specified_optimizers", "NchwcTransformer"}};
   if (conversion.runtime_style) job.settings.emplace_back("optimization.minimal_build_optimizations", "save");
-  if (!conversion.keep_nchwc)
-    job.settings.emplace_back("optimization.disable_specified_optimizers", "NchwcTransformer");
 
   const Run run = launch(host.library, job);
   if (run.ending != Ending::done) throw Error("{}: {}", host.library.path.string(), run.message);

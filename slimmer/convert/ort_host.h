@@ -22,11 +22,9 @@ OrtHost find_ort_host(const std::filesystem::path& library, const std::vector<st
 
 struct OrtConversion {
   OrtLevel level = OrtLevel::all;
-  bool to_ort = true;    // false: the optimised graph, as ONNX
   bool for_arm = false;  // allows the int8 fusions that are slow on x86
-  bool runtime_style =
-      false;                // saves fusions for an extended minimal build to replay, instead of making them
-  bool keep_nchwc = false;  // keeps the x86 layout, which ties the model to this CPU's vector width
+  // Saves fusions for an extended minimal build to replay, instead of making them.
+  bool runtime_style = false;
 };
 
 struct ConvertedModel {
@@ -34,8 +32,8 @@ struct ConvertedModel {
   std::string host_version;  // "1.21.0"
 };
 
-// Has the host load the model, in a child process, and save what its optimiser made of it. Throws Error with
-// the cause. Only the second form finds weights that lie in files beside the model.
+// Has the host load the model, in a child process, and save what its optimiser made of it as .ort. Throws
+// Error with the cause. Only the second form finds weights that lie in files beside the model.
 ConvertedModel convert_onnx(const OrtHost& host, Bytes model, const OrtConversion& conversion);
 ConvertedModel convert_onnx(const OrtHost& host, const std::filesystem::path& model,
                             const OrtConversion& conversion);

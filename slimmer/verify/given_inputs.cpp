@@ -40,8 +40,7 @@ std::pair<std::string, std::string> split_assignment(std::string_view flag, cons
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-}  // namespace
-
+// A NumPy array of numbers or booleans. Throws Error with the cause.
 Tensor read_npy(const Blob& file) {
   if (!as_text(file.bytes).starts_with("\x93NUMPY")) throw Error("it is not a .npy file");
   Reader reader(file.bytes, 6);
@@ -71,6 +70,8 @@ Tensor read_npy(const Blob& file) {
   return tensor;
 }
 
+}  // namespace
+
 std::vector<GivenInput> parse_given_inputs(const std::vector<std::string>& inputs,
                                            const std::vector<std::string>& shapes) {
   std::vector<GivenInput> given;
@@ -90,6 +91,7 @@ std::vector<GivenInput> parse_given_inputs(const std::vector<std::string>& input
       input.fill = value;
       continue;
     }
+    input.file = value;
     const Blob file = map_file(value);
     try {
       input.array = read_npy(file);

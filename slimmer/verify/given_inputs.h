@@ -12,15 +12,13 @@ namespace tare {
 struct GivenInput {
   std::string name;
   std::optional<Shape> shape;
-  std::optional<Tensor> array;  // from a .npy file
+  std::string file;             // a .npy
+  std::optional<Tensor> array;  // from that
   std::string fill;             // or one value for every element
 };
 
 // From --input NAME=FILE.npy or NAME=VALUE, and --shape NAME=1,3,48,320. Throws Error.
 std::vector<GivenInput> parse_given_inputs(const std::vector<std::string>& inputs,
                                            const std::vector<std::string>& shapes);
-
-// A NumPy array of numbers or booleans. Throws Error with the cause.
-Tensor read_npy(const Blob& file);
 
 }  // namespace tare

@@ -2,6 +2,9 @@
 #include "slimmer/verify/launch.h"
 
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
 
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
@@ -91,6 +94,15 @@ std::string last_words(const ProcessResult& result) {
   return last.empty() ? "" : "; its last message was: " + one_line(last);
 }
 
+// A full disk says nothing about the library, and must not pass for a model that the original cannot run.
+void check_records_were_written(const ProcessResult& result, const fs::path& records) {
+  if (result.signal == SIGXFSZ) throw Error("{}: {}", records.string(), std::strerror(EFBIG));
+  constexpr std::string_view mark = "cannot write the results: ";
+  const size_t at = result.err.rfind(mark);
+  if (at != std::string::npos)
+    throw Error("{}: {}", records.string(), one_line(result.err.substr(at + mark.size())));
+}
+
 void interpret(const std::vector<Record>& records, const ProcessResult& result, Run& run) {
   std::string stage;
   bool guessed = false;
@@ -147,6 +159,7 @@ Run launch(const LibraryFile& library, const Job& job) {
   process.directory = scratch.path();
   process.timeout = job.timeout;
   const ProcessResult result = run_process(process);
+  check_records_were_written(result, records);
   interpret(read_records(map_file(records)), result, run);
   return run;
 }

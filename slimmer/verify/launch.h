@@ -54,7 +54,8 @@ struct Run {
   std::vector<GraphRun> graphs;
 };
 
-// Does the job in a child process, in a temporary folder, with telemetry off.
+// Does the job in a child process, in a temporary folder, with telemetry off. Throws Error if that folder
+// cannot be written.
 Run launch(const LibraryFile& library, const Job& job);
 
 }  // namespace tare

@@ -59,6 +59,15 @@ def offline_tare(tare, offline):
 
 
 @pytest.fixture(scope="session")
+def unprivileged_tare(tare, tool):
+    """A tare that file permissions bind, even when root runs the tests."""
+    if os.geteuid() != 0:
+        return tare
+    powers = "-dac_override,-dac_read_search"
+    return Tare(tare.program, [tool("setpriv"), f"--bounding-set={powers}", f"--inh-caps={powers}"])
+
+
+@pytest.fixture(scope="session")
 def corpus(tmp_path_factory):
     """corpus(name) is a file of scripts/corpus.tsv; corpus(name, member) is a member of it, unzipped."""
     unzipped = tmp_path_factory.mktemp("corpus")

@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import resource
 import shutil
 import signal
 import subprocess
@@ -166,7 +167,7 @@ def test_an_interrupted_build_leaves_no_output_and_goes_on_later(bench):
     launcher = bench.folder / "launcher"
     launcher.write_text(
         "#!/bin/sh\n"
-        f'case "$*" in *c_api.cc*) [ ! -e "{hold}" ] || {{ touch "{held}"; sleep 60; }};; esac\n'
+        f'case "$*" in *c_api.cc*) [ ! -e "{hold}" ] || {{ echo $$ >"{held}"; exec sleep 60; }};; esac\n'
         'exec "$@"\n'
     )
     launcher.chmod(0o755)
@@ -177,7 +178,9 @@ def test_an_interrupted_build_leaves_no_output_and_goes_on_later(bench):
         while process.poll() is None and not (held.exists() and "Building" in bench.log()):
             time.sleep(0.05)
         process.send_signal(signal.SIGTERM)
-        assert "interrupted" in process.communicate(timeout=30)[1]
+        process.communicate(timeout=30)
+    assert process.returncode == -signal.SIGTERM
+    assert not Path("/proc", held.read_text().strip()).exists()
     assert not bench.output.exists()
     assert not list(bench.folder.glob(".tare-*"))
     done = next(line.split()[-1] for line in bench.log().splitlines() if "Building" in line)
@@ -185,6 +188,52 @@ def test_an_interrupted_build_leaves_no_output_and_goes_on_later(bench):
     hold.unlink()
     bench.build(*options)
     assert done not in bench.log()
+
+
+def test_a_folder_that_cannot_be_written_is_named(bench, unprivileged_tare):
+    bench.tare = unprivileged_tare
+    bench.write_recipe("ADD")
+    trees = bench.folder / "trees"
+    trees.mkdir(0o555)
+    assert bench.build("--host", code=1)["errors"] == [f"{trees}/build.log: Permission denied"]
+
+    bench.output = trees / "slim"
+    assert bench.build("--host", code=1)["errors"] == [f"{bench.output}: Permission denied"]
+    assert {path.name for path in bench.folder.iterdir()} == {"a checkout", "ops.txt", "recipe", "trees"}
+
+
+def test_a_failure_that_is_no_compilers_is_quoted(bench):
+    bench.write_recipe("ADD")
+    step = 'echo "== $abi: configuring"'
+    bench.edit(bench.recipe / "tflite" / "build.sh", step, f"{step}; cat no-such-file")
+    assert "no-such-file" in bench.build("--host", code=1)["errors"][0]
+
+
+def test_a_full_disk_keeps_the_earlier_output(bench):
+    bench.write_recipe("ADD")
+    bench.build("--host")
+    before = snapshot(bench.output)
+    full = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))  # noqa: E731
+    assert "File too large" in bench.build("--host", preexec_fn=full, code=1)["errors"][0]
+    assert snapshot(bench.output) == before
+    assert not list(bench.folder.glob(".tare-*"))
+
+
+@pytest.mark.parametrize(
+    ("output", "words"),
+    [
+        ("recipe", "overwrite the input"),
+        ("recipe/slim", "inside the input"),
+        ("a checkout", "inside the checkout"),
+        ("trees", "inside the output"),
+    ],
+)
+def test_an_output_in_the_wrong_place_is_refused_at_once(bench, output, words):
+    bench.write_recipe("ADD")
+    before = set(bench.folder.rglob("*"))
+    bench.output = bench.folder / output
+    assert words in bench.build("--host", code=1)["errors"][0]
+    assert set(bench.folder.rglob("*")) == before
 
 
 def test_refusals_come_first_and_name_the_cause(bench):

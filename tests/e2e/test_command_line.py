@@ -63,6 +63,7 @@ def test_a_slip_gets_a_hint(tare, words, message):
     ("typed", "completed"),
     [
         ("tare aud", "tare audit"),
+        ("tare help pru", "tare help prune"),
         ("tare diff --budget-f", "tare diff --budget-file"),
         ("tare audit --format mark", "tare audit --format markdown"),
         ("tare size -d entries,sym", "tare size -d entries,symbols"),
@@ -83,6 +84,35 @@ def test_completion_in_bash(tool, shell_environment, tmp_path, typed, completed)
     finally:
         shell.kill()
         shell.wait()
+
+
+def test_the_suggested_recipe_command_keeps_the_audits_options(tare, corpus):
+    options = "--training --runtime tflite --min-sdk 26"
+    model = corpus("face_detection_short_range.tflite")
+    library = corpus("tflite-2.14.0.aar", "jni/arm64-v8a/libtensorflowlite_jni.so")
+    assert (
+        f"{options} -o recipe" in tare("audit", library, model, *options.split(), "--format", "json").stdout
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "step"),
+    [
+        ("why slow main", b"Reading"),
+        ("prune slow -o out", b"Pruning"),
+        ("repack slow --replace . -o out", b"Repacking"),
+        ("verify slow slow", b"Verifying"),
+    ],
+)
+def test_a_slow_step_is_named(tare, shell_environment, tmp_path, words, step):
+    os.mkfifo(tmp_path / "slow")
+    ours, theirs = pty.openpty()
+    command = [tare.program, *words.split()]
+    with subprocess.Popen(command, stderr=theirs, env=shell_environment, cwd=tmp_path) as process:
+        try:
+            assert step + b"... 1 s" in read_until(ours, b"1 s")
+        finally:
+            process.terminate()
 
 
 def test_progress_shows_on_a_terminal_only(tare, shell_environment, tmp_path):

@@ -139,7 +139,7 @@ def test_a_bundle_is_signed_with_jarsigner(tare, tool, slim, library, keystore, 
         "META-INF/MANIFEST.MF": b"",
     }
     bundle = write_zip(tmp_path / "app.aab", entries | dict.fromkeys(names, library("2.14.0")))
-    (tmp_path / "password").write_text(PASSWORD + "\r\n")
+    (tmp_path / "password").write_text(PASSWORD + "\r\n", "utf-8-sig")  # as Notepad saves it
     signing = [
         "--keystore",
         keystore,
@@ -207,6 +207,10 @@ def test_bad_usage(tare, apk, slim, tmp_path):
     output, original = tmp_path / "out.apk", apk.read_bytes()
     tare("repack", apk, "--replace", slim, "-o", apk, code=2)
     assert apk.read_bytes() == original
+    assert (
+        "needs --keystore"
+        in tare("repack", apk, "--replace", slim, "-o", output, "--key-password-file", apk, code=2).stderr
+    )
     stray = write_folder(tmp_path / "stray", {"arm64/libother.so": b""})
     assert (
         "no entry for arm64/libother.so"

@@ -16,8 +16,7 @@ std::string text_of(const fs::path& path) {
 TEST_CASE("an output that is not committed leaves nothing behind") {
   const TemporaryDirectory temporary;
   {
-    const OutputFile file(temporary.path() / "file");
-    const OutputDirectory folder(temporary.path() / "folder");
+    const OutputDirectory folder(temporary.path() / "new/folder");
     folder.write("a/b", as_bytes("text"));
   }
   CHECK(fs::is_empty(temporary.path()));
@@ -28,11 +27,22 @@ TEST_CASE("an output never replaces an input, under any of its names") {
   const fs::path input = temporary.path() / "in/app.apk";
   write_file(input, "original");
   fs::create_symlink(input, temporary.path() / "link");
-  CHECK_THROWS_AS(OutputFile(input, {input}), Error);
-  CHECK_THROWS_AS(OutputFile(temporary.path() / "link", {input}), Error);
+  CHECK_THROWS_AS(refuse_to_overwrite(input, {input}), Error);
+  CHECK_THROWS_AS(refuse_to_overwrite(temporary.path() / "link", {input}), Error);
   CHECK_THROWS_AS(OutputDirectory(temporary.path() / "in/", {input}), Error);
   CHECK_THROWS_AS(OutputDirectory(temporary.path() / "in/out", {input.parent_path()}), Error);
   CHECK(text_of(input) == "original");
+}
+
+TEST_CASE("a file that is written anew stays as private as it was") {
+  const TemporaryDirectory temporary;
+  const fs::path file = temporary.path() / "report";
+  const fs::perms owner_only = fs::perms::owner_read | fs::perms::owner_write;
+  write_file(file, "first");
+  fs::permissions(file, owner_only);
+  write_file(file, "second");
+  CHECK(text_of(file) == "second");
+  CHECK(fs::status(file).permissions() == owner_only);
 }
 
 TEST_CASE("an output folder replaces its earlier self, but not a user's files") {
