@@ -169,6 +169,19 @@ bool has_xnnpack(const Library& library) {
   return library.runtime->features.contains("xnnpack");
 }
 
+// The app may load a .onnx at any level, and each makes other ops.
+std::vector<std::pair<std::string_view, OrtLevel>> levels_for(const Model& model,
+                                                              const VerifyRequest& request) {
+  if (model.format != "onnx") return {{"", OrtLevel::all}};
+  std::vector<std::pair<std::string_view, OrtLevel>> levels(std::begin(optimization_levels),
+                                                            std::end(optimization_levels));
+  const auto is_unnamed = [&](const auto& level) {
+    return std::ranges::count(request.optimizations, level.first) == 0;
+  };
+  if (!std::ranges::all_of(levels, is_unnamed)) std::erase_if(levels, is_unnamed);
+  return levels;
+}
+
 void run_model(const Side& original, const Side& slim, const VerifyRequest& request, Check check,
                Comparison& comparison) {
   std::optional<std::string> obstacle = why_not_drivable(original.library, "original");
@@ -185,20 +198,13 @@ void run_model(const Side& original, const Side& slim, const VerifyRequest& requ
   job.dynamic_size = dynamic_sizes[0];
   job.signatures = exports(original.library, "TfLiteInterpreterGetSignatureKey") &&
                    exports(slim.library, "TfLiteInterpreterGetSignatureKey");
-  const size_t earlier_checks = comparison.checks.size();
-  if (slim.model.format != "onnx") run_both(original, slim, request.tolerance, job, check, comparison);
-  // The app may choose any level, and each makes other ops.
-  for (const auto& [name, level] : optimization_levels) {
-    if (slim.model.format != "onnx") break;
-    if (!request.optimizations.empty() && std::ranges::count(request.optimizations, name) == 0) continue;
+  for (const auto& [name, level] : levels_for(slim.model, request)) {
     job.level = level;
     check.optimization = name;
     run_both(original, slim, request.tolerance, job, check, comparison);
-    if (comparison.checks.back().verdict == Verdict::not_run) break;
+    if (comparison.checks.back().verdict == Verdict::not_run) return;
   }
-  const bool ran =
-      comparison.checks.size() == earlier_checks || comparison.checks.back().verdict != Verdict::not_run;
-  if (ran && std::ranges::count(request.optimizations, "xnnpack") != 0 && has_xnnpack(original.library) &&
+  if (std::ranges::count(request.optimizations, "xnnpack") != 0 && has_xnnpack(original.library) &&
       has_xnnpack(slim.library)) {
     job.level = OrtLevel::all;
     job.settings.emplace_back("tare.xnnpack", "1");

@@ -22,7 +22,7 @@ struct VerifyRequest {
   std::vector<std::string> models;       // besides those in `original`
   std::vector<std::string> slim_models;  // none, or one in place of each of `models`
   std::vector<std::string> abis;
-  std::vector<std::string> optimizations;  // names of levels; empty means every level
+  std::vector<std::string> optimizations;  // "xnnpack" and levels; no level means every level
   double tolerance = 1e-4;
   bool exact = false;
   Job job{.threads = 2, .timed_runs = 20};  // the settings that all runs share

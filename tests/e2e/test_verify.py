@@ -202,6 +202,12 @@ def test_onnx_runs_at_every_level_and_open_axes_are_sized(verify, ort, tmp_path)
     assert {tuple(check["inputs"][0]["shape"]) for check in checks(report)} == {(1, 48)}
 
 
+def test_xnnpack_adds_to_the_levels_even_where_the_library_lacks_it(verify, ort, tmp_path):
+    model = onnx_model(tmp_path / "m.onnx", "(float[4] x) => (float[4] y) { y = Neg(x) }")
+    report = verify(ort, ort, "--model", model, "--optimization", "xnnpack")
+    assert [check["optimization"] for check in checks(report)] == ["all", "extended", "basic", "disabled"]
+
+
 def test_half_floats_strings_and_sequences(verify, ort, tmp_path):
     signature = "(float16[2] x, string[2] t) => (seq(float16[2]) y, string[2] u)"
     constant = onnx.numpy_helper.from_array(np.full(2, 0.1, np.float16), "c")
@@ -357,6 +363,7 @@ def test_linux_arm64_library_runs_under_qemu(verify, mock, tool, corpus, tmp_pat
         (["--input", "x=cut.npy"], "cut.npy: truncated"),
         (["--shape", "x=1,-3"], "not a shape"),
         (["--tolerance", "lots"], "--tolerance"),
+        (["-j", "999999"], "--jobs"),
         (["--sysroot", "."], "not a system's root"),
     ],
 )
