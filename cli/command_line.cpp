@@ -90,8 +90,13 @@ Words candidates_after(CLI::App& app, const Words& words) {
 std::string completions_of(CLI::App& app, Words words) {
   std::erase(words, "=");  // bash makes three words of --format=json
   if (words.empty()) words.emplace_back();
-  const std::string& word = words.back();
-  const std::string listed = word.substr(0, word.rfind(',') + 1);
+  const std::string word = words.back();
+  const size_t equals = word.starts_with("--") ? word.find('=') : std::string::npos;
+  if (equals != std::string::npos) {  // the other shells leave it whole
+    words.back() = word.substr(0, equals);
+    words.emplace_back();
+  }
+  const std::string listed = word.substr(0, word.find_last_of(",=") + 1);
   std::string lines;
   for (const std::string& candidate : candidates_after(app, words)) {
     if ((listed + candidate).starts_with(word)) lines.append(listed).append(candidate) += '\n';

@@ -86,6 +86,10 @@ def test_completion_in_bash(tool, shell_environment, tmp_path, typed, completed)
         shell.wait()
 
 
+def test_completion_of_a_value_after_an_equals_sign_as_zsh_and_fish_pass_it(tare):
+    assert tare("__complete", "audit", "--format=j").stdout == "--format=json\n"
+
+
 def test_the_suggested_recipe_command_keeps_the_audits_options(tare, corpus):
     options = "--training --runtime tflite --min-sdk 26"
     model = corpus("face_detection_short_range.tflite")
