@@ -165,7 +165,7 @@ def test_an_output_that_is_the_file_of_an_option(tare, work, command):
     name = "mine.npy" if "--input" in command else "mine"
     header = b"{'descr': '|u1', 'shape': (1,)}"
     array = b"\x93NUMPY\1\0" + len(header).to_bytes(2, "little") + header + b"\0"
-    (work / name).write_bytes(array if "--input" in command else b"version = 1\n")
+    (work / name).write_bytes(array if "--input" in command else b"version = 1\nfail-on = never\n")
     before = state_of(work)
     result = tare(*command.format(name).split(), name, cwd=work, code=2)
     assert f"overwrite the input {name}" in result.stderr

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import zlib
 from pathlib import Path
 
 import pytest
@@ -74,7 +75,8 @@ def check_installation(tare, root, offline, corpus):
         assert "CONV_2D" in (work / "recipe" / "tflite" / "selected_ops.cc").read_text()
         assert os.access(work / "recipe" / "tflite" / "build.sh", os.X_OK)
         installed("prune", "full.so", *model, "-o", "slim.so")
-        assert (work / "slim.so").read_bytes().count(0) > (work / "full.so").read_bytes().count(0) + 500_000
+        full, slim = (len(zlib.compress((work / name).read_bytes(), 1)) for name in ("full.so", "slim.so"))
+        assert slim < 0.9 * full
         (comparison,) = installed.json("verify", "full.so", "slim.so", *model, "--runs", 1)["comparisons"]
         assert [check["result"] for check in comparison["checks"]] == ["identical"]
 
