@@ -72,8 +72,9 @@ std::vector<uint64_t> find_variables(const Image& image, llvm::DWARFUnit& unit) 
   const llvm::DWARFDataExtractor data = unit.getDebugInfoExtractor();
   const uint64_t end = unit.getNextUnitOffset();
   llvm::DWARFDebugInfoEntry entry;
-  for (uint64_t offset = unit.getUnitDIE().getOffset();
-       offset < end && entry.extractFast(unit, &offset, data, end, 0);) {
+  for (uint64_t offset = unit.getUnitDIE().getOffset(); offset < end;) {
+    // LLVM takes a number that it cannot read for an empty entry, and stays where it was.
+    if (!entry.extractFast(unit, &offset, data, end, 0) || offset <= entry.getOffset()) break;
     const llvm::DWARFAbbreviationDeclaration* form = entry.getAbbreviationDeclarationPtr();
     if (form == nullptr || form->getTag() != dw::DW_TAG_variable) continue;
     const auto location = form->getAttributeValue(entry.getOffset(), dw::DW_AT_location, unit);

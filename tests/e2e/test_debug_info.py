@@ -107,6 +107,13 @@ def test_damaged_dwarf_never_crashes(size, llvm, tmp_path):
     assert size(tmp_path / "damaged.zip", "compileunits")["bytes"] == total
 
 
+def test_an_entry_whose_number_never_ends_does_not_hang(tare, llvm, tmp_path):
+    library = llvm.library("-g")
+    end = llvm.sections(library)[".debug_info"]["Size"]
+    damaged = patched(llvm, library, tmp_path / "lib.so", ".debug_info", end - 1, b"\xff")
+    assert tare.json("size", damaged, "-d", "compileunits", timeout=20)["bytes"] == library.stat().st_size
+
+
 def loaded_symbols(llvm, library):
     return {name: length for name, length in llvm.symbols(library).items() if name != "zeroed_per_thread"}
 
