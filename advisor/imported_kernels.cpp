@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "advisor/neighbours.h"
 #include "analyzer/models/spelling.h"
 
 namespace tare {
@@ -47,14 +48,6 @@ std::optional<OpId> op_of_kernel(std::string_view name, const Runtime& runtime) 
 }
 
 }  // namespace
-
-std::vector<const Library*> neighbours_of(const Inventory& inventory, const Library& library) {
-  std::vector<const Library*> neighbours;
-  for (const Library& other : inventory.libraries) {
-    if (&other != &library && other.abi == library.abi) neighbours.push_back(&other);
-  }
-  return neighbours;
-}
 
 std::map<OpId, const Library*> imported_kernels(const Inventory& inventory, const Library& library) {
   std::map<OpId, const Library*> imported;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "advisor/imported_kernels.h"
+#include "advisor/neighbours.h"
 #include "advisor/runtimes/policy.h"
 #include "analyzer/graph/reachability.h"
 #include "analyzer/support/text.h"
@@ -35,17 +35,15 @@ bool every_importer_is_known(const Inventory& inventory, const Library& library)
 
 std::vector<uint32_t> live_exports(const Inventory& inventory, const Library& library) {
   const Graph& graph = *library.graph;
-  if (const auto stays = library.runtime ? policy_of(library.runtime->name).stays_exported : nullptr)
-    return exported_atoms(graph, stays);
+  const RuntimePolicy& policy = policy_of(library.runtime ? library.runtime->name : std::string_view());
+  if (policy.stays_exported != nullptr) return exported_atoms(graph, policy.stays_exported);
   const bool knows_importers = every_importer_is_known(inventory, library);
-  const auto is_kernel_export = library.runtime ? policy_of(library.runtime->name).is_kernel_export : nullptr;
   const std::vector<const Library*> neighbours = neighbours_of(inventory, library);
   return exported_atoms(graph, [&](std::string_view name) {
-    const bool may_go = (knows_importers && name.starts_with("_Z")) ||
-                        (is_kernel_export != nullptr && is_kernel_export(*library.runtime, name));
-    return !may_go || std::ranges::any_of(neighbours, [&](const Library* neighbour) {
-      return std::ranges::binary_search(neighbour->imports, name);
-    });
+    const bool may_go =
+        (knows_importers && name.starts_with("_Z")) ||
+        (policy.is_kernel_export != nullptr && policy.is_kernel_export(*library.runtime, name));
+    return !may_go || importer_among(neighbours, name) != nullptr;
   });
 }
 

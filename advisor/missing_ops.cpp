@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-#include "advisor/imported_kernels.h"
+#include "advisor/neighbours.h"
 #include "advisor/runtimes/policy.h"
 #include "analyzer/support/text.h"
 

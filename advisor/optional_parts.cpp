@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "advisor/imported_kernels.h"
+#include "advisor/neighbours.h"
 #include "advisor/savings.h"
 #include "analyzer/components/components.h"
 

@@ -25,7 +25,6 @@ constexpr std::pair<std::string_view, std::string_view> action_titles[] = {
     {"needless-exports", "Hide the library symbols that nothing uses"},
     {"repeated-libcxx", "Share one copy of the C++ library"},
     {"runtime-without-model", "Remove the ML runtime, if nothing uses it"},
-    {"static-library", "Leave out the static libraries"},
     {"unpacked-relocations", "Pack the libraries' relocation tables"},
     {"unstripped-library", "Strip debug symbols from the libraries"},
 };
@@ -100,9 +99,6 @@ class Summariser {
   }
 
   std::vector<DeviceOutlook> outlooks() const {
-    // A device's share is already without the other ABIs, and must not lose its own.
-    std::vector<Finding> findings = advice_.findings;
-    std::erase_if(findings, [](const Finding& finding) { return finding.rule == "extra-abis"; });
     std::vector<DeviceOutlook> outlooks;
     for (const Device& device : devices_) {
       const std::optional<uint64_t> now = device.share.sizes.download_bytes;
@@ -110,8 +106,9 @@ class Summariser {
         return now && saved != 0 ? std::optional(less(*now, saved)) : std::nullopt;
       };
       const auto saved_by = [&](Route route) { return saving_on(device, route).download_bytes.value_or(0); };
-      const uint64_t slimmed = std::max(
-          saved_by(rebuilt), total_saving(findings, &device.share.entries).download_bytes.value_or(0));
+      const uint64_t slimmed =
+          std::max(saved_by(rebuilt),
+                   total_saving(advice_.findings, &device.share.entries).download_bytes.value_or(0));
       const uint64_t further = less(saved_by(with_all_levers), saved_by(rebuilt));
       outlooks.push_back({.app = device.app,
                           .abi = device.share.abi,

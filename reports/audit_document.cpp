@@ -8,9 +8,11 @@
 #include "advisor/total_saving.h"
 #include "analyzer/support/text.h"
 #include "reports/audit_report.h"
+#include "reports/finding_lines.h"
 #include "reports/names.h"
 #include "reports/package_document.h"
 #include "reports/prune_routes.h"
+#include "reports/runtimes_document.h"
 
 namespace tare {
 namespace {
@@ -36,9 +38,10 @@ class AuditWriter {
   }
 
   Document write() {
-    write_verdict();
+    write_health();
+    write_saving();
     write_sizes();
-    write_runtimes();
+    add(runtimes_document(inventory_, advice_, view_.shows_all));
     write_models();
     write_findings();
     return std::move(document_);
@@ -83,7 +86,6 @@ class AuditWriter {
 
   void write_group(const FindingGroup& group) {
     const Finding& finding = *group.finding;
-    const Tone tones[] = {Tone::faint, Tone::warning, Tone::bad};
     const bool is_whole_input =
         inventory_.inputs.size() == 1 && finding.path == inventory_.inputs.front().path;
     const bool has_evidence = !finding.evidence.empty();
@@ -99,14 +101,11 @@ class AuditWriter {
     }
     if (has_evidence && !is_short && group.paths.size() > 1)
       more += fmt::format("; {} more like it", group.paths.size() - 1);
-    line({{std::string(name_of(finding.severity)), tones[static_cast<size_t>(finding.severity)]},
-          fmt::format(" {}{}{}{}", place, place.empty() ? "" : ": ", finding.message, more),
-          {fmt::format(" [{}]", finding.rule), Tone::faint}},
-         2);
+    document_.emplace_back(finding_line(finding, place, more));
     if (is_short) return;
     for (size_t i = 0; view_.shows_all && i < finding.evidence.size(); ++i)
       line({{"- " + finding.evidence[i], Tone::faint}}, 4);
-    if (!finding.fix.empty()) line({{"Fix: ", Tone::faint}, finding.fix}, 4);
+    if (!finding.fix.empty()) document_.emplace_back(fix_line(finding));
     if (!view_.shows_all || !finding.snippet || finding.fix.find(*finding.snippet) != std::string::npos)
       return;
     for (const std::string_view text : split(*finding.snippet, '\n')) line({code(std::string(text))}, 6);
@@ -151,11 +150,6 @@ class AuditWriter {
       document_.emplace_back(std::move(*offer));
   }
 
-  void write_verdict() {
-    write_health();
-    write_saving();
-  }
-
   void write_sizes() {
     document_.emplace_back(Heading{});
     const auto& inputs = inventory_.inputs;
@@ -170,108 +164,7 @@ class AuditWriter {
     note_rest(inputs.size(), most(3), "more input");
     add(devices_document(apps_));
     if (runtimes_.empty() || view_.shows_all) add(contents_document(inventory_, apps_, view_.shows_all));
-    if (view_.shows_all) write_largest_entries();
-  }
-
-  void write_largest_entries() {
-    std::vector<const Entry*> entries;
-    for (const Entry& entry : inventory_.entries) {
-      if (entry.depth == 0) entries.push_back(&entry);
-    }
-    if (entries.size() < 2) return;
-    std::ranges::stable_sort(entries, std::greater(), &Entry::stored_bytes);
-    entries.resize(std::min<size_t>(entries.size(), 20));
-    document_.emplace_back(Heading{});
-    Table table{{{"unpacked", true}, {"stored", true}, {"download", true}, {"largest files"}}};
-    for (const Entry* entry : entries) {
-      table.rows.push_back({size_text(entry->bytes), size_text(entry->stored_bytes),
-                            size_text(entry->download_bytes), code(entry->path)});
-    }
-    document_.emplace_back(std::move(table));
-  }
-
-  std::vector<Text> runtime_row(size_t index) const {
-    const Library& library = inventory_.libraries[index];
-    const LibraryAdvice& advice = advice_.libraries[index];
-    const auto& ops = advice.coverage.ops;
-    const std::string used =
-        advice.coverage.known ? std::to_string(std::ranges::count(ops, OpStatus::used, &OpCoverage::status))
-                              : "?";
-    const Rung* slim = advice.ladder.empty() ? nullptr : &advice.ladder.front();
-    return {library.abi,
-            ops.empty() ? (library.runtime->features.contains("no kernels") ? "none" : "?")
-                        : fmt::format("{} of {}", used, ops.size()),
-            size_text(library.bytes),
-            slim != nullptr ? size_text(slim->bytes_after) : size_text({}),
-            size_text(library.download_bytes),
-            slim != nullptr ? size_text(slim->download_bytes_after) : size_text({})};
-  }
-
-  void write_ladder(const LibraryAdvice& advice) {
-    std::vector<std::string> rungs;
-    rungs.reserve(advice.ladder.size());
-    for (const Rung& rung : advice.ladder) {
-      rungs.push_back(fmt::format("{} {}{}", lever_title(rung.lever), rung.basis == Basis::rough ? "~" : "",
-                                  human_size(rung.bytes_after)));
-    }
-    if (rungs.size() < 2) return;
-    const bool has_rough = advice.ladder.back().basis == Basis::rough;
-    line({{fmt::format("Levers in turn{}: ", has_rough ? " (~ is rough)" : ""), Tone::faint},
-          join(rungs, ", ")},
-         2);
-  }
-
-  void write_largest_unused(const LibraryAdvice& advice) {
-    std::vector<std::pair<uint64_t, std::string>> unused;
-    for (size_t i = 0; i < advice.op_costs.size(); ++i) {
-      const OpCoverage& op = advice.coverage.ops[i];
-      if (op.status == OpStatus::unused)
-        unused.emplace_back(advice.op_costs[i].exclusive_bytes, display_name(op.op));
-    }
-    if (unused.empty()) return;
-    std::ranges::sort(unused, std::greater());
-    std::vector<std::string> names;
-    names.reserve(unused.size());
-    for (const auto& [bytes, name] : unused) names.push_back(name + " " + human_size(bytes));
-    line({{"Largest unused: ", Tone::faint}, join_some(names, view_.shows_all ? 20 : 3)}, 2);
-  }
-
-  void write_kept(const Coverage& coverage) {
-    const auto kept =
-        std::ranges::count_if(coverage.ops, [](const OpCoverage& op) { return op.kept_because.has_value(); });
-    if (kept > 0)
-      line({{"Kept to be safe: ", Tone::faint},
-            count_of(kept, "op") + " that no model names; ",
-            code("tare ops"),
-            " says why."},
-           2);
-  }
-
-  void write_runtimes() {
-    std::map<std::string, std::vector<size_t>> by_title;
-    for (const size_t i : runtimes_) {
-      const Library& library = inventory_.libraries[i];
-      by_title[fmt::format("{} in {}", runtime_title(*library.runtime), base_name(library.path))].push_back(
-          i);
-    }
-    for (auto& [title, libraries] : by_title) {
-      std::ranges::stable_sort(libraries, {}, [&](size_t i) { return inventory_.libraries[i].abi; });
-      document_.emplace_back(Heading{title});
-      Table table{
-          {{"ABI"}, {"ops kept", true}, {"size", true}, {"slim", true}, {"download", true}, {"slim", true}}};
-      for (const size_t i : libraries) table.rows.push_back(runtime_row(i));
-      document_.emplace_back(std::move(table));
-      if (auto note = pruned_line(inventory_.libraries[libraries.front()]))
-        document_.emplace_back(std::move(*note));
-      const auto priced =
-          std::ranges::find_if(libraries, [&](size_t i) { return !advice_.libraries[i].ladder.empty(); });
-      if (priced == libraries.end()) continue;
-      document_.emplace_back(Line{
-          {{"Slim sizes are predicted. For " + inventory_.libraries[*priced].abi + ":", Tone::faint}}, 2});
-      write_ladder(advice_.libraries[*priced]);
-      write_largest_unused(advice_.libraries[*priced]);
-      write_kept(advice_.libraries[*priced].coverage);
-    }
+    if (view_.shows_all) add(largest_entries_document(inventory_));
   }
 
   void write_models() {

@@ -1,20 +1,17 @@
 #include <climits>
 #include <map>
 
+#include "advisor/prune_offer.h"
 #include "analyzer/elf/image.h"
 #include "analyzer/models/tvm.h"
 #include "reports/audit_report.h"
 #include "reports/json.h"
 #include "reports/names.h"
 #include "reports/package_json.h"
-#include "reports/prune_note_json.h"
+#include "reports/prune_routes.h"
 
 namespace tare {
 namespace {
-
-Json op_json(const OpId& op) {
-  return {{"name", op.name}, {"domain", op.domain}};
-}
 
 Json model_json(const Model& model) {
   const Json ops = json_array(model.ops, [](const ModelOp& op) {
@@ -34,7 +31,7 @@ Json registration_json(const Registration& registration) {
     types[constraint] = names.empty() ? Json() : Json(names);
   Json json = {{"first_version", registration.first_version},
                {"last_version", registration.last_version.value_or(INT_MAX)},
-               {"provider", registration.provider.empty() ? Json() : Json(registration.provider)},
+               {"provider", text_or_null(registration.provider)},
                {"types", types}};
   if (!registration.kernel_class.empty()) json["kernel_class"] = registration.kernel_class;
   return json;
@@ -97,6 +94,19 @@ void add_savings(Json& json, const Library& library, const LibraryAdvice& advice
   });
 }
 
+void add_prune_keys(Json& json, const Inventory& inventory, const Library& library,
+                    const LibraryAdvice& advice) {
+  json["prune"] = nullptr;
+  if (const auto offer = prune_offer(inventory, library, advice)) {
+    json["prune"] = {{"bytes_after", offer->bytes_after},
+                     {"download_bytes_after", or_null(offer->download_bytes_after)},
+                     {"basis", name_of(offer->basis)},
+                     {"command", prune_command(inventory, library)}};
+  }
+  const auto note = read_prune_note(*library.image);
+  json["pruned"] = note ? prune_note_json(*note) : Json();
+}
+
 Json section_json(const Section& section) {
   return {{"name", section.name}, {"bytes", section.file_size}, {"vm_bytes", section.memory_size}};
 }
@@ -115,14 +125,17 @@ Json sections_json(const Image& image) {
   return json_array(sums, section_json);
 }
 
-Json library_json(const Library& library, const LibraryAdvice& advice, bool is_audit) {
+Json library_json(const Inventory& inventory, const Library& library, const LibraryAdvice& advice,
+                  bool is_audit) {
   Json json = {{"path", library.path}, {"abi", library.abi}, {"bytes", library.bytes}};
   if (is_audit) json["download_bytes"] = or_null(library.download_bytes);
   json["runtime"] = library.runtime ? runtime_json(*library.runtime) : Json();
   json["ops"] = provided_ops_json(library, advice);
   json["missing_ops"] = json_array(advice.coverage.missing, missing_op_json);
-  if (is_audit) add_savings(json, library, advice);
-  if (is_audit) json["sections"] = sections_json(*library.image);
+  if (!is_audit) return json;
+  add_savings(json, library, advice);
+  json["sections"] = sections_json(*library.image);
+  add_prune_keys(json, inventory, library, advice);
   return json;
 }
 
@@ -149,11 +162,9 @@ Json report_json(const Inventory& inventory, const Advice& advice, bool is_audit
     if (model.readable) json[model.format == "ops" ? "op_lists" : "models"].push_back(model_json(model));
   }
   json["libraries"] = Json::array();
-  for (size_t i = 0; i < inventory.libraries.size(); ++i) {
-    json["libraries"].push_back(library_json(inventory.libraries[i], advice.libraries[i], is_audit));
-    if (is_audit)
-      add_prune_keys(json["libraries"].back(), inventory, inventory.libraries[i], advice.libraries[i]);
-  }
+  for (size_t i = 0; i < inventory.libraries.size(); ++i)
+    json["libraries"].push_back(
+        library_json(inventory, inventory.libraries[i], advice.libraries[i], is_audit));
   if (is_audit) json["findings"] = json_array(advice.findings, finding_json);
   json["diagnostics"] = diagnostics_json(inventory.diagnostics);
   return json;

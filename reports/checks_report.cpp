@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/support/text.h"
-#include "reports/brief_finding.h"
+#include "reports/json.h"
 
 namespace tare {
 namespace {
@@ -33,7 +33,7 @@ Json budget_json(const BudgetResult& result) {
           {"scope", budget.scope == Scope::total ? "total"
                     : budget.scope == Scope::abi ? "abi"
                                                  : "path"},
-          {"name", result.name.empty() ? Json() : Json(result.name)},
+          {"name", text_or_null(result.name)},
           {"measure", name_of(budget.measure)},
           {"growth", budget.is_growth},
           {"limit_bytes", or_null(result.limit_bytes)},
@@ -103,11 +103,8 @@ Document with_checks(Document document, const Checks& checks) {
 }
 
 std::string with_checks(const std::string& json, const Checks& checks) {
-  const std::string members =
-      json_text({{"budgets", json_array(checks.budgets, budget_json)},
-                 {"suppressed_findings", json_array(checks.suppressed, brief_finding_json)}});
-  // Both are objects, so they join as text, and a large report is not parsed again.
-  return json.substr(0, json.rfind("\n}")) + "," + members.substr(1);
+  return with_members(json, {{"budgets", json_array(checks.budgets, budget_json)},
+                             {"suppressed_findings", json_array(checks.suppressed, brief_finding_json)}});
 }
 
 }  // namespace tare

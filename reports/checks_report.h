@@ -8,7 +8,7 @@
 
 namespace tare {
 
-// "abi x86 = 1.00 MB: it is 1.20 MB, 200,000 bytes too many. Grew: ..."
+// "abi x86 = 1.00 MB: it is 1.20 MB, which is 200,000 bytes over. Grew: ..."
 std::string describe_breach(const BudgetResult& result);
 
 // Breaches go first, and the table of budgets last.

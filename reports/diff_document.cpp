@@ -9,7 +9,7 @@
 
 #include "analyzer/support/text.h"
 #include "reports/diff_report.h"
-#include "reports/names.h"
+#include "reports/finding_lines.h"
 
 namespace tare {
 namespace {
@@ -115,13 +115,10 @@ class DiffWriter {
       groups[place->second].second.push_back(shortened(finding.path));
     }
     for (const auto& [finding, paths] : std::span(groups).first(std::min(groups.size(), most_details()))) {
-      const Tone tones[] = {Tone::faint, Tone::warning, Tone::bad};
-      line({{std::string(name_of(finding->severity)),
-             is_new ? tones[static_cast<size_t>(finding->severity)] : Tone::faint},
-            fmt::format(" {}{}{}", join_some(paths, 1), paths[0].empty() ? "" : ": ", finding->message),
-            {fmt::format(" [{}]", finding->rule), Tone::faint}},
-           2);
-      if (is_new && !finding->fix.empty()) line({{"Fix: ", Tone::faint}, finding->fix}, 4);
+      Line told = finding_line(*finding, join_some(paths, 1));
+      if (!is_new) told.pieces.front().tone = Tone::faint;
+      document_.emplace_back(std::move(told));
+      if (is_new && !finding->fix.empty()) document_.emplace_back(fix_line(*finding));
     }
     note_rest(groups.size(), most_details(), "more finding");
   }

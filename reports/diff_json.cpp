@@ -1,5 +1,5 @@
-#include "reports/brief_finding.h"
 #include "reports/diff_report.h"
+#include "reports/json.h"
 
 namespace tare {
 namespace {
@@ -16,7 +16,7 @@ Json row_json(const DiffRow& row) {
                {"vm_bytes", row.vm_growth},
                {"old_bytes", row.old_bytes},
                {"new_bytes", row.new_bytes},
-               {"old_name", row.old_name.empty() ? Json() : Json(row.old_name)}};
+               {"old_name", text_or_null(row.old_name)}};
   json["children"] = json_array(row.children, row_json);
   return json;
 }
@@ -38,7 +38,7 @@ Json abi_json(const AbiChange& change) {
           {"new_download_bytes", or_null(change.after.download)}};
 }
 
-Json op_json(const Pair<Op>& pair) {
+Json op_change_json(const Pair<Op>& pair) {
   const auto status = [](const Op* op) { return op != nullptr ? Json(op->status) : Json(); };
   const auto bytes = [](const Op* op) { return op != nullptr ? or_null(op->bytes) : Json(0); };
   return {{"name", pair.latest().id.name},     {"domain", pair.latest().id.domain},
@@ -62,7 +62,7 @@ Json library_json(const LibraryChange& change, unsigned most_rows) {
           {"new_runtime", runtime_json(after)},
           {"sections", rows_json(change.sections, most_rows)},
           {"symbols", rows_json(change.symbols, most_rows)},
-          {"ops", json_array(change.ops, op_json)}};
+          {"ops", json_array(change.ops, op_change_json)}};
 }
 
 Json model_json(const ModelChange& change) {

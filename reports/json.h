@@ -6,6 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "advisor/finding.h"
+#include "analyzer/elf/prune_note.h"
+#include "analyzer/models/op_id.h"
 #include "analyzer/support/diagnostic.h"
 
 namespace tare {
@@ -19,6 +22,10 @@ Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
 }
 
+inline Json text_or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
 template <typename Range, typename Convert>
 Json json_array(const Range& items, Convert convert) {
   Json array = Json::array();
@@ -26,15 +33,17 @@ Json json_array(const Range& items, Convert convert) {
   return array;
 }
 
-inline Json diagnostics_json(const std::vector<Diagnostic>& diagnostics) {
-  return json_array(diagnostics, [](const Diagnostic& each) {
-    return Json{{"path", each.path}, {"message", each.message}};
-  });
-}
+Json op_json(const OpId& op);
+Json diagnostics_json(const std::vector<Diagnostic>& diagnostics);
+Json prune_note_json(const PruneNote& note);
+
+// The keys that a finding has in every report.
+Json brief_finding_json(const Finding& finding);
 
 // Bytes that are not UTF-8 become U+FFFD, so that the output is always valid.
-inline std::string json_text(const Json& json) {
-  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
-}
+std::string json_text(const Json& json);
+
+// Adds members to what json_text() made of an object, without parsing a large report again.
+std::string with_members(const std::string& object, const Json& members);
 
 }  // namespace tare

@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <map>
+#include <algorithm>
 
+#include "advisor/recipes/draft.h"
 #include "analyzer/models/tvm.h"
 #include "analyzer/support/text.h"
 
@@ -22,11 +23,9 @@ std::string_view name_of(OpStatus status) {
 }
 
 std::string runtime_title(const Runtime& runtime) {
-  static const std::map<std::string, std::string> titles = {
-      {"tflite", "TensorFlow Lite"}, {"flex", "Flex delegate"}, {"onnxruntime", "ONNX Runtime"},
-      {"tensorflow", "TensorFlow"},  {"nd4j", "ND4J"},          {"tvm", "TVM"},
-      {"executorch", "ExecuTorch"}};
-  const std::string& name = titles.contains(runtime.name) ? titles.at(runtime.name) : runtime.name;
+  const std::vector<RuntimeKind> kinds = runtime_kinds();
+  const auto kind = std::ranges::find(kinds, runtime.name, &RuntimeKind::name);
+  const std::string& name = kind != kinds.end() ? kind->title : runtime.name;
   return runtime.version ? name + " " + *runtime.version : name;
 }
 

@@ -6,10 +6,6 @@
 namespace tare {
 namespace {
 
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
 Json device_json(const DeviceOutlook& device) {
   return {{"app", text_or_null(device.app)},
           {"abi", text_or_null(device.abi)},
@@ -45,8 +41,7 @@ Json overview_json(const Overview& overview) {
 }  // namespace
 
 std::string with_overview(const std::string& json, const Overview& overview) {
-  const std::string member = json_text({{"overview", overview_json(overview)}});
-  return json.substr(0, json.rfind("\n}")) + "," + member.substr(1);
+  return with_members(json, {{"overview", overview_json(overview)}});
 }
 
 }  // namespace tare

@@ -105,4 +105,18 @@ Document contents_document(const Inventory& inventory, const std::vector<App>& a
   return document;
 }
 
+Document largest_entries_document(const Inventory& inventory) {
+  constexpr size_t most_entries = 20;
+  std::vector<const Entry*> entries;
+  for (const Entry& entry : inventory.entries) {
+    if (entry.depth == 0) entries.push_back(&entry);
+  }
+  if (entries.size() < 2) return {};
+  std::ranges::stable_sort(entries, std::greater(), &Entry::stored_bytes);
+  entries.resize(std::min(entries.size(), most_entries));
+  Table table{size_columns({{"largest files"}})};
+  for (const Entry* entry : entries) table.rows.push_back(size_row(sizes_of(*entry), {code(entry->path)}));
+  return {Heading{}, std::move(table)};
+}
+
 }  // namespace tare

@@ -5,14 +5,9 @@
 #include "advisor/package_summary.h"
 #include "advisor/total_saving.h"
 #include "analyzer/package/entry_facts.h"
-#include "reports/names.h"
 
 namespace tare {
 namespace {
-
-Json null_if_empty(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
 
 Json with_sizes(Json row, const Sizes& sizes) {
   row["bytes"] = sizes.bytes;
@@ -78,7 +73,7 @@ Json entry_json(const Entry& entry) {
       with_sizes({{"path", entry.path}, {"input", entry.input}, {"depth", entry.depth}}, sizes_of(entry));
   row["category"] = entry.category;
   row["type"] = entry.type;
-  row["abi"] = null_if_empty(entry.abi);
+  row["abi"] = text_or_null(entry.abi);
   row["compressed"] = entry.is_compressed;
   row["crc32"] = or_null(entry.crc32);
   row["hash"] = entry.hash ? Json(fmt::format("{:016x}", *entry.hash)) : Json();
@@ -86,16 +81,12 @@ Json entry_json(const Entry& entry) {
 }
 
 Json finding_json(const Finding& finding) {
-  return with_saving({{"rule", finding.rule},
-                      {"severity", name_of(finding.severity)},
-                      {"path", finding.path},
-                      {"message", finding.message},
-                      {"fix", finding.fix},
-                      {"snippet", or_null(finding.snippet)},
-                      {"evidence", finding.evidence},
-                      {"abi", or_null(finding.abi)},
-                      {"conditional", finding.is_conditional}},
-                     saving_of(finding));
+  Json json = brief_finding_json(finding);
+  json["snippet"] = or_null(finding.snippet);
+  json["evidence"] = finding.evidence;
+  json["abi"] = or_null(finding.abi);
+  json["conditional"] = finding.is_conditional;
+  return with_saving(std::move(json), saving_of(finding));
 }
 
 void add_package_json(Json& report, const Inventory& inventory, const std::vector<Finding>& findings) {
@@ -104,7 +95,7 @@ void add_package_json(Json& report, const Inventory& inventory, const std::vecto
   report["abis"] = Json::array();
   for (const App& app : apps) {
     for (const DeviceShare& share : app.abis) {
-      const Json row = {{"app", app.path}, {"input", app.input}, {"abi", null_if_empty(share.abi)}};
+      const Json row = {{"app", app.path}, {"input", app.input}, {"abi", text_or_null(share.abi)}};
       report["abis"].push_back(
           with_saving(with_sizes(row, share.sizes), total_saving(findings, &share.entries)));
     }

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "analyzer/support/text.h"
-#include "reports/prune_note_json.h"
+#include "reports/json.h"
 #include "reports/repack_report.h"
 #include "reports/verify_report.h"
 

@@ -7,9 +7,8 @@
 #include <set>
 
 #include "advisor/prune_offer.h"
+#include "analyzer/elf/prune_note.h"
 #include "analyzer/support/text.h"
-#include "reports/names.h"
-#include "reports/prune_note_json.h"
 
 namespace tare {
 
@@ -60,19 +59,6 @@ std::optional<Line> pruned_line(const Library& library) {
                            note->tare_version, count_of(note->removed_ops.size(), "op"),
                            human_size(note->blanked_bytes), names.empty() ? "none" : join_some(names, 10))},
               2};
-}
-
-void add_prune_keys(Json& json, const Inventory& inventory, const Library& library,
-                    const LibraryAdvice& advice) {
-  json["prune"] = nullptr;
-  if (const auto offer = prune_offer(inventory, library, advice)) {
-    json["prune"] = {{"bytes_after", offer->bytes_after},
-                     {"download_bytes_after", or_null(offer->download_bytes_after)},
-                     {"basis", name_of(offer->basis)},
-                     {"command", prune_command(inventory, library)}};
-  }
-  const auto note = library.image ? read_prune_note(*library.image) : std::nullopt;
-  json["pruned"] = note ? prune_note_json(*note) : Json();
 }
 
 }  // namespace tare

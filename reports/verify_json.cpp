@@ -4,10 +4,6 @@
 namespace tare {
 namespace {
 
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
 Json library_json(const VerifiedLibrary& library) {
   return {{"path", library.path},         {"abi", library.abi},
           {"bytes", library.bytes},       {"download_bytes", library.download_bytes},
@@ -15,7 +11,6 @@ Json library_json(const VerifiedLibrary& library) {
 }
 
 Json check_json(const Check& check) {
-  const auto op_json = [](const OpId& op) { return Json{{"name", op.name}, {"domain", op.domain}}; };
   const auto input_json = [](const Tensor& input) {
     return Json{{"name", input.name}, {"type", input.type}, {"shape", input.shape}};
   };

@@ -25,7 +25,7 @@ Json explanation_json(const Explanation& each) {
   json["status"] = each.op ? Json(name_of(each.op->status)) : Json();
   json["needed_by"] = each.op ? each.op->needed_by : std::vector<std::string>();
   json["kept_because"] = each.op ? or_null(each.op->kept_because) : Json();
-  json["root"] = each.root.empty() ? Json() : Json(each.root);
+  json["root"] = text_or_null(each.root);
   json["chain"] = json_array(each.chain, item_json);
   json["retained_bytes"] = each.retained_bytes;
   json["shared_bytes"] = each.shared_bytes;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "advisor/imported_kernels.h"
+#include "advisor/neighbours.h"
 #include "advisor/rules/rules.h"
 #include "analyzer/support/text.h"
 

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "advisor/breakdown/file_part.h"
-#include "advisor/breakdown/label_components.h"
 #include "advisor/breakdown/size_tree.h"
 #include "analyzer/package/static_archive.h"
 #include "analyzer/support/error.h"
@@ -20,7 +19,7 @@ struct Dimension {
   std::string_view name;
   Labelling (*label)(LibraryView&) = nullptr;
   // For what is not native code. The parts sum to the entry's bytes; there are none if it does not apply.
-  std::vector<FilePart> (*split)(const Inventory&, const Entry&) = nullptr;
+  std::vector<FilePart> (*split)(const Entry&) = nullptr;
   std::vector<std::string> (*name_files)(const Inventory&) = nullptr;
 
   bool looks_inside() const { return label != nullptr || split != nullptr; }
@@ -150,7 +149,7 @@ class Summer {
     const auto splitter =
         std::ranges::find_if(chosen_, [](const Dimension& each) { return each.split != nullptr; });
     std::vector<FilePart> parts;
-    if (entry != nullptr && splitter != chosen_.end()) parts = splitter->split(inventory_, *entry);
+    if (entry != nullptr && splitter != chosen_.end()) parts = splitter->split(*entry);
     if (parts.empty()) parts.push_back({"", bytes});
     for (const FilePart& part : parts) {
       std::vector<uint32_t> path;

@@ -27,7 +27,7 @@ std::vector<std::string> inherited(const Inventory& inventory, std::vector<std::
 
 }  // namespace
 
-std::vector<FilePart> split_packages(const Inventory& /*inventory*/, const Entry& entry) {
+std::vector<FilePart> split_packages(const Entry& entry) {
   std::vector<FilePart> parts;
   if (const JavaCode* code = fact_of(entry, &EntryFacts::java)) {
     for (const auto& [name, counts] : code->packages)

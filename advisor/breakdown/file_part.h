@@ -17,7 +17,7 @@ struct FilePart {
   uint64_t methods = 0;
 };
 
-std::vector<FilePart> split_packages(const Inventory& inventory, const Entry& entry);
+std::vector<FilePart> split_packages(const Entry& entry);
 
 // Each gives a name for every entry.
 std::vector<std::string> name_entries(const Inventory& inventory);

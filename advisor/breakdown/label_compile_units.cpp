@@ -15,7 +15,6 @@ namespace tare {
 namespace {
 
 constexpr uint32_t nobody = UINT32_MAX;
-constexpr uint64_t most_padding = 64;
 
 // Addresses, or offsets in a debug section, and the label that they get.
 struct Claim {

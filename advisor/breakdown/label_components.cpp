@@ -1,5 +1,4 @@
-#include "advisor/breakdown/label_components.h"
-
+#include "advisor/breakdown/labelling.h"
 #include "analyzer/components/components.h"
 
 namespace tare {

@@ -17,8 +17,6 @@
 namespace tare {
 namespace {
 
-constexpr uint64_t most_padding = 64;
-
 // Where functions and variables are known to start, in order. With a symbol table, the unwind records add the
 // little that is missing, and no code needs to be read.
 std::vector<uint64_t> find_starts(LibraryView& view, bool names_addresses) {

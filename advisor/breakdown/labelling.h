@@ -13,6 +13,9 @@
 
 namespace tare {
 
+// In code, a gap shorter than this between two functions is alignment.
+constexpr uint64_t most_padding = 64;
+
 struct Label {
   std::string name;  // in brackets if it stands for bytes with no owner
   bool inferred = false;
@@ -97,6 +100,7 @@ Labelling label_inner_namespaces(LibraryView& view);
 Labelling label_templates(LibraryView& view);
 Labelling label_dtypes(LibraryView& view);
 Labelling label_compile_units(LibraryView& view);
+Labelling label_components(LibraryView& view);
 Labelling label_ops(LibraryView& view);
 
 }  // namespace tare

@@ -1,6 +1,7 @@
 // Between recipe.cpp, which settles what all runtimes share, and the file of each runtime.
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -29,6 +30,13 @@ struct Draft {
 
   bool pulls(const char* lever) const { return recipe.levers.contains(lever); }
   bool keeps(const char* feature) const { return recipe.features.contains(feature); }
+  void add_switch(std::string_view option, bool is_on) {
+    defines.push_back("-D" + std::string(option) + (is_on ? "=ON" : "=OFF"));
+  }
+  // For a build that differs from the app's by more than the ladder knows.
+  void withdraw_predictions() {
+    for (Original& original : recipe.originals) original.expected.reset();
+  }
 };
 
 // `assume_version` and `write` are required; any other function may be null.
@@ -76,6 +84,8 @@ struct RuntimeKind {
   // How many unneeded ops may be left in a sound build, where upstream's source leaves some unguarded.
   size_t most_stray_ops = 0;
 };
+
+inline constexpr std::array<std::string_view, 4> android_abis{"arm64-v8a", "armeabi-v7a", "x86_64", "x86"};
 
 // Every runtime that has a recipe: the table in kinds.cpp.
 std::vector<RuntimeKind> runtime_kinds();

@@ -24,10 +24,6 @@ constexpr Delegate delegates[] = {
      "MediaTek's SDK: add -- -DNEURON_BUFFER_ALLOCATOR_LIB=FILE to the build"},
 };
 
-void add_switch(Draft& draft, std::string_view option, bool is_on) {
-  draft.defines.push_back(fmt::format("-D{}={}", option, is_on ? "ON" : "OFF"));
-}
-
 bool has_op_list(const Draft& draft) {
   return std::ranges::any_of(draft.needs.models, [](const Model* model) { return model->format == "ops"; });
 }
@@ -60,10 +56,10 @@ void choose_kernels(Draft& draft) {
   draft.defines.push_back(selects ? list : "-DEXECUTORCH_SELECT_OPS_LIST=");
   draft.fields.texts["op_list_define"] = list;
   draft.fields.flags["has_selected_ops"] = !by_set[KernelSet::selectable].empty();
-  add_switch(draft, "TARE_SELECT_OPS", selects);
-  add_switch(draft, "EXECUTORCH_BUILD_KERNELS_OPTIMIZED", true);
-  add_switch(draft, "EXECUTORCH_BUILD_KERNELS_QUANTIZED", !selects || by_set.contains(KernelSet::quantized));
-  add_switch(draft, "EXECUTORCH_BUILD_KERNELS_LLM", !selects || by_set.contains(KernelSet::llm));
+  draft.add_switch("TARE_SELECT_OPS", selects);
+  draft.add_switch("EXECUTORCH_BUILD_KERNELS_OPTIMIZED", true);
+  draft.add_switch("EXECUTORCH_BUILD_KERNELS_QUANTIZED", !selects || by_set.contains(KernelSet::quantized));
+  draft.add_switch("EXECUTORCH_BUILD_KERNELS_LLM", !selects || by_set.contains(KernelSet::llm));
   const bool drops_llm = std::ranges::count(draft.options.drop, "llm") != 0;
   if (draft.originals.empty() && by_set.contains(KernelSet::llm) && !drops_llm)
     draft.recipe.features.insert("llm");
@@ -82,7 +78,7 @@ void choose_types(Draft& draft) {
   }
   if (types.contains("Byte") && types.contains("Char")) types.insert("Short");
   if (types.contains("ComplexHalf")) types.insert({"Half", "ComplexFloat"});
-  add_switch(draft, "TARE_SELECT_TYPES", limits);
+  draft.add_switch("TARE_SELECT_TYPES", limits);
   if (!limits) {
     draft.recipe.levers.erase("dtypes");
     return;
@@ -108,7 +104,7 @@ void choose_delegates(Draft& draft) {
       throw Error("--drop {} would remove {}, which a model was exported for", delegate.feature,
                   delegate.name);
     const bool stays = is_needed || (in_doubt.contains(delegate.name) && !is_dropped);
-    add_switch(draft, std::string("EXECUTORCH_BUILD_") + delegate.option, stays);
+    draft.add_switch(std::string("EXECUTORCH_BUILD_") + delegate.option, stays);
     if (!stays || is_needed) draft.recipe.features.erase(delegate.feature);  // either way, not for --drop
     if (stays && delegate.also_needs != nullptr)
       draft.recipe.notes.push_back(fmt::format("{} also needs {}.", delegate.name, delegate.also_needs));
@@ -119,12 +115,12 @@ void choose_delegates(Draft& draft) {
 
 void choose_extensions(Draft& draft) {
   for (const char* part : {"DATA_LOADER", "FLAT_TENSOR", "MODULE", "NAMED_DATA_MAP", "TENSOR"})
-    add_switch(draft, std::string("EXECUTORCH_BUILD_EXTENSION_") + part, true);
+    draft.add_switch(std::string("EXECUTORCH_BUILD_EXTENSION_") + part, true);
   for (const char* part : {"EXTENSION_LLM", "EXTENSION_LLM_RUNNER", "EXTENSION_ASR_RUNNER", "LLAMA_JNI"})
-    add_switch(draft, std::string("EXECUTORCH_BUILD_") + part, draft.keeps("llm"));
-  add_switch(draft, "EXECUTORCH_BUILD_EXTENSION_TRAINING", draft.keeps("training") || draft.options.training);
-  add_switch(draft, "EXECUTORCH_BUILD_EXECUTOR_RUNNER", false);
-  add_switch(draft, "EXECUTORCH_OPTIMIZE_SIZE", draft.pulls("os"));
+    draft.add_switch(std::string("EXECUTORCH_BUILD_") + part, draft.keeps("llm"));
+  draft.add_switch("EXECUTORCH_BUILD_EXTENSION_TRAINING", draft.keeps("training") || draft.options.training);
+  draft.add_switch("EXECUTORCH_BUILD_EXECUTOR_RUNNER", false);
+  draft.add_switch("EXECUTORCH_OPTIMIZE_SIZE", draft.pulls("os"));
 }
 
 void write(Draft& draft) {

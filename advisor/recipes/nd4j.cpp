@@ -26,13 +26,14 @@ std::string platform_of(const std::string& abi, bool android) {
   return (android ? "android-" : "linux-") + cpu;
 }
 
-void check_version(RuntimeRecipe& recipe) {
+void check_version(Draft& draft) {
+  RuntimeRecipe& recipe = draft.recipe;
   const auto has = [&](const char* text) { return recipe.version.find(text) != std::string::npos; };
   if (has("alpha") || has("beta") || has("-M1")) {
     throw Error("--runtime-version {}: ND4J takes lists of ops and types from 1.0.0-M2 on", recipe.version);
   }
   if (recipe.version.ends_with("-M2") && recipe.levers.erase("lto") != 0) {
-    for (Original& original : recipe.originals) original.expected.reset();
+    draft.withdraw_predictions();
     recipe.notes.emplace_back("LTO is left off: Maven's build has a switch for it from 1.0.0-M2.1 on.");
   }
 }
@@ -44,8 +45,7 @@ void add_notes(Draft& draft, bool knows_types) {
   if (std::ranges::all_of(models, is_log)) {
     notes.emplace_back(
         "A log shows only what its run executed: one example takes other ops than a batch does, and "
-        "predict() "
-        "adds argmax. Pass the model too, with --model.");
+        "predict() adds argmax. Pass the model too, with --model.");
   } else if (std::ranges::none_of(models, is_log)) {
     notes.emplace_back(
         "The app's own calls on arrays, such as Nd4j.create(double[]) or Nd4j.stack, may need other ops and "
@@ -74,7 +74,7 @@ void add_notes(Draft& draft, bool knows_types) {
 
 void write(Draft& draft) {
   RuntimeRecipe& recipe = draft.recipe;
-  check_version(recipe);
+  check_version(draft);
   recipe.libraries = {std::string(core_library), std::string(jni_library)};
   for (Original& original : recipe.originals) original.exports.clear();  // the old JNI library's imports
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "advisor/onnx_limits.h"
 #include "advisor/recipes/benchmark.h"
 #include "advisor/recipes/onnxruntime_config.h"
+#include "advisor/runtimes/onnx_limits.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
 
@@ -118,7 +118,7 @@ void write(Draft& draft) {
   if (recipe.libraries.empty()) recipe.libraries = {"libonnxruntime.so"};
   const bool minimal = can_be_minimal(draft);
   if (draft.keeps("minimal") && !minimal) {
-    for (Original& original : recipe.originals) original.expected.reset();
+    draft.withdraw_predictions();
     recipe.notes.emplace_back(
         "The app's library is a minimal build, which cannot load .onnx. This one can, and is larger.");
   }

@@ -9,7 +9,7 @@
 #include <cctype>
 #include <map>
 
-#include "advisor/type_limits.h"
+#include "advisor/runtimes/onnx_type_limits.h"
 #include "analyzer/models/onnx_schemas.h"
 #include "analyzer/models/onnx_types.h"
 #include "analyzer/support/text.h"

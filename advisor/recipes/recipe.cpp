@@ -99,7 +99,6 @@ void add_shared_fields(Draft& draft, const RuntimeKind& kind) {
        {"min_sdk", std::to_string(recipe.min_sdk)},
        {"first_abi", recipe.abis.front()},
        {"abi_words", join(recipe.abis, " ")},
-
        {"library_words", join(recipe.libraries, " ")},
        {"op_count", count_of(draft.needs.ops.size(), "op")},
        {"levers", join(levers, ", ")},

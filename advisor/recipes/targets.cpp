@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "advisor/neighbours.h"
 #include "advisor/recipes/draft.h"
 #include "analyzer/elf/image.h"
+#include "analyzer/models/spelling.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
 
@@ -138,7 +140,7 @@ void choose_version(Draft& draft, const RuntimeKind& kind) {
   if (is_older(recipe.version, kind.oldest_version)) recipe.version = kind.assume_version(draft.needs);
   draft.changes_version = !found.empty() && version_numbers(found) != version_numbers(recipe.version);
   if (!draft.changes_version) return;
-  for (Original& original : recipe.originals) original.expected.reset();
+  draft.withdraw_predictions();
   recipe.notes.push_back(fmt::format(
       "The app has {} {}, and this recipe builds {}{}. Whatever calls it must move to that version too: the "
       "Gradle dependency, or C and FFI bindings, whose structs (such as the GPU options) change between "
@@ -159,14 +161,13 @@ void choose_abis(Draft& draft, const RuntimeKind& kind) {
     add_once(recipe.abis, library->abi);
   }
   if (!recipe.abis.empty()) return;
-  const std::vector<std::string> android_abis{"arm64-v8a", "armeabi-v7a", "x86_64", "x86"};
   for (const std::string& abi : draft.options.abis) {
     if (std::ranges::count(android_abis, abi) == 0)
       throw Error("--abi {}: Android's ABIs are {}", abi, join(android_abis, ", "));
     add_once(recipe.abis, abi);
   }
   if (!recipe.abis.empty()) return;
-  recipe.abis = android_abis;
+  recipe.abis.assign(android_abis.begin(), android_abis.end());
   recipe.notes.push_back("Assumed Android, on " + join(recipe.abis, ", ") + ": --abi chooses fewer.");
 }
 
@@ -206,8 +207,8 @@ void choose_features(Draft& draft, const RuntimeKind& kind) {
   for (const std::string& feature : draft.options.drop) features.erase(feature);
 }
 
-bool belongs_to_dropped(std::string symbol, const RecipeOptions& options) {
-  for (char& c : symbol) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+bool belongs_to_dropped(std::string_view name, const RecipeOptions& options) {
+  const std::string symbol = lower_case(name);
   return std::ranges::any_of(options.drop, [&](const std::string& feature) {
     // TFLite's NNAPI bindings stay, as stubs, and its telemetry API is another thing than ONNX Runtime's.
     if (symbol.starts_with("java_org_tensorflow_lite_nnapi") || symbol.starts_with("tflitetelemetry"))
@@ -216,20 +217,12 @@ bool belongs_to_dropped(std::string symbol, const RecipeOptions& options) {
   });
 }
 
-// Another library of the app that calls this symbol in `library`.
-const Library* importer_of(const std::string& symbol, const Library& library, const Inventory& inventory) {
-  for (const Library& other : inventory.libraries) {
-    if (&other != &library && other.abi == library.abi && std::ranges::binary_search(other.imports, symbol))
-      return &other;
-  }
-  return nullptr;
-}
-
 void choose_exports(Draft& draft, const RuntimeKind& kind) {
   for (size_t i = 0; i < draft.originals.size(); ++i) {
     const Library& library = *draft.originals[i];
+    const std::vector<const Library*> neighbours = neighbours_of(draft.inventory, library);
     for (const std::string& symbol : library.exports) {
-      const Library* importer = importer_of(symbol, library, draft.inventory);
+      const Library* importer = importer_among(neighbours, symbol);
       // Another version has another API, but what the app's other libraries import must be there all the
       // same.
       const bool is_promised = kind.is_api != nullptr && kind.is_api(symbol) && !draft.changes_version;

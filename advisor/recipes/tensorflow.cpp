@@ -80,9 +80,8 @@ void note_foreign_ops(Draft& draft) {
   if (foreign.empty()) return;
   draft.recipe.notes.push_back(
       fmt::format("Not among the ops of TensorFlow's own that tare knows: {}. For one of TensorFlow Text's, "
-                  "or of your own, "
-                  "add its Bazel target to the library's deps in the checkout, or the build's check will "
-                  "find it missing.",
+                  "or of your own, add its Bazel target to the library's deps in the checkout, or the "
+                  "build's check will find it missing.",
                   join_some(foreign, 8)));
 }
 

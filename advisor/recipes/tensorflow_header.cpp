@@ -122,8 +122,7 @@ std::string registration_header(Draft& draft) {
         fmt::format("The library lacks a type of {}, so the header keeps every type of those.",
                     some_of(classes.ops_with_other_types)));
   }
-  if (!why_not.empty() || !classes.ops_with_other_types.empty())
-    for (Original& original : recipe.originals) original.expected.reset();
+  if (!why_not.empty() || !classes.ops_with_other_types.empty()) draft.withdraw_predictions();
   return render("tensorflow/ops_to_register.h.in", fields);
 }
 

@@ -142,10 +142,9 @@ void write_export_lists(Draft& draft) {
   RuntimeRecipe& recipe = draft.recipe;
   if (has_old_bindings(draft)) {
     draft.changes_version = true;
-    for (Original& original : recipe.originals) {
+    draft.withdraw_predictions();
+    for (Original& original : recipe.originals)
       std::erase_if(original.exports, [](const std::string& symbol) { return symbol.starts_with("Java_"); });
-      original.expected.reset();
-    }
     recipe.notes.emplace_back(
         "The app's Java bindings are older than that version, so its dependency must change.");
   }
@@ -212,16 +211,13 @@ void write(Draft& draft) {
                                {"-fno-unwind-tables", "-fno-asynchronous-unwind-tables"});
   }
 
-  const auto option = [](const char* name, bool on) {
-    return fmt::format("-D{}={}", name, on ? "ON" : "OFF");
-  };
-  draft.defines = {"-DCMAKE_BUILD_TYPE=Release",
-                   option("TFLITE_ENABLE_XNNPACK", draft.keeps("xnnpack")),
-                   option("TFLITE_ENABLE_NNAPI", draft.keeps("nnapi")),
-                   option("TFLITE_ENABLE_GPU", draft.keeps("gpu")),
-                   option("TARE_SELECT_OPS", draft.pulls("ops")),
-                   "-DTARE_TYPES=" + join(types, ";"),
-                   "-DTARE_LIBRARIES=" + join(recipe.libraries, ";")};
+  draft.defines = {"-DCMAKE_BUILD_TYPE=Release"};
+  draft.add_switch("TFLITE_ENABLE_XNNPACK", draft.keeps("xnnpack"));
+  draft.add_switch("TFLITE_ENABLE_NNAPI", draft.keeps("nnapi"));
+  draft.add_switch("TFLITE_ENABLE_GPU", draft.keeps("gpu"));
+  draft.add_switch("TARE_SELECT_OPS", draft.pulls("ops"));
+  draft.defines.push_back("-DTARE_TYPES=" + join(types, ";"));
+  draft.defines.push_back("-DTARE_LIBRARIES=" + join(recipe.libraries, ";"));
   write_export_lists(draft);
   add_bazel_fields(draft);
   // Later releases went to Maven as LiteRT, under other version numbers.

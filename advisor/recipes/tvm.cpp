@@ -13,8 +13,7 @@ namespace {
 
 constexpr const char* nothing_to_slim =
     "a library that TVM compiled holds only its own model's kernels, so it takes no op list. To compile a "
-    "model "
-    "with TVM, give it as a .onnx file, with --runtime tvm";
+    "model with TVM, give it as a .onnx file, with --runtime tvm";
 
 Needs find_onnx_models(const Inventory& inventory) {
   Needs needs{.known = true};
@@ -64,7 +63,7 @@ void add_models(Draft& draft) {
 
 // The app's libraries are of other runtimes, so no original has said which ABIs it has.
 void take_abis_of_app(Draft& draft) {
-  std::vector<std::string> abis = {"arm64-v8a", "armeabi-v7a", "x86_64", "x86"};
+  std::vector<std::string> abis(android_abis.begin(), android_abis.end());
   std::erase_if(abis, [&](const std::string& abi) {
     return std::ranges::none_of(draft.inventory.libraries, [&](const Library& library) {
       return library.abi == abi &&

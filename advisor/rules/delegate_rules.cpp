@@ -1,10 +1,10 @@
-#include "advisor/rules/delegate_rules.h"
-
+// An ExecuTorch model is compiled for its delegates ahead of time. It cannot do without one, or use another.
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "advisor/imported_kernels.h"
+#include "advisor/neighbours.h"
+#include "advisor/rules/op_rules.h"
 #include "analyzer/runtimes/clues.h"
 #include "analyzer/support/text.h"
 

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <set>
 
+#include "advisor/neighbours.h"
 #include "advisor/rules/app_rules.h"
 #include "analyzer/elf/demangle.h"
 #include "analyzer/graph/reachability.h"
@@ -45,7 +46,7 @@ bool is_wanted(const AppRuleInput& input, const AppLibrary& own, const Symbol& s
   return looked_up.contains(symbol.name) ||
          std::ranges::any_of(input.libraries, [&](const AppLibrary& other) {
            if (other.index == own.index || other.library->abi != own.library->abi) return false;
-           return std::ranges::binary_search(other.library->imports, symbol.name) ||
+           return imports(*other.library, symbol.name) ||
                   (is_variable && std::ranges::binary_search(other.library->exports, symbol.name));
          });
 }

@@ -1,19 +1,17 @@
-#include "advisor/rules/flex_rules.h"
-
+// The findings about TensorFlow Lite's Flex delegate. docs/flex.md explains them.
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "advisor/imported_kernels.h"
+#include "advisor/neighbours.h"
 #include "advisor/recipes/render.h"
+#include "advisor/rules/op_rules.h"
 #include "advisor/runtimes/tensorflow.h"
 #include "analyzer/runtimes/clues.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
 namespace {
-
-constexpr size_t most_models_named = 3;
 
 struct FlexUse {
   std::vector<std::string> models;
@@ -44,10 +42,6 @@ const Library* flex_library_beside(const RuntimeRuleInput& input) {
   return nullptr;
 }
 
-bool imports(const Library& library, std::string_view symbol) {
-  return std::ranges::binary_search(library.imports, symbol, std::less<>());
-}
-
 // With the delegate's handle from Java, a library needs only the call that takes it.
 bool may_attach_delegate(const Library& library) {
   return imports(library, "TfLiteInterpreterOptionsAddDelegate") ||
@@ -57,14 +51,8 @@ bool may_attach_delegate(const Library& library) {
 
 }  // namespace
 
-bool is_in_whole_app(const Inventory& inventory, const Library& library) {
-  if (library.input >= inventory.inputs.size()) return false;
-  const std::string& kind = inventory.inputs[library.input].kind;
-  return kind == "apk" || kind == "aab" || kind == "apks" || kind == "xapk";
-}
-
 std::optional<Finding> missing_flex_library(const RuntimeRuleInput& input) {
-  if (!is_in_whole_app(input.inventory, input.library) ||
+  if (!is_in_whole_app(input) ||
       std::ranges::count(input.advice.coverage.missing, Gap::flex_op, &MissingOp::gap) == 0)
     return std::nullopt;
   const FlexUse use = flex_use(input.needs);
@@ -79,8 +67,7 @@ std::optional<Finding> missing_flex_library(const RuntimeRuleInput& input) {
           "library too; tare recipe builds a Flex library with only these ops. Java then attaches it "
           "itself, and C or C++ must call TfLiteInterpreterOptionsAddDelegate. Or convert the model "
           "to builtin ops alone.",
-      .snippet = dependency(input.runtime),
-      .abi = input.library.abi};
+      .snippet = dependency(input.runtime)};
 }
 
 // On a desktop the runtime looks the delegate up itself. For Android that code is compiled out.
@@ -107,8 +94,7 @@ std::optional<Finding> flex_not_attached(const RuntimeRuleInput& input) {
           "create the delegate, and pass it to TfLiteInterpreterOptionsAddDelegate.",
       .evidence = {"it imports TfLiteInterpreterCreate, but not TfLiteInterpreterOptionsAddDelegate",
                    "Flex ops: " + join(use.ops, ", ")},
-      .snippet = std::string(trim(recipe_template("flex/attach.txt"))),
-      .abi = input.library.abi};
+      .snippet = std::string(trim(recipe_template("flex/attach.txt")))};
 }
 
 std::optional<Finding> flex_version_mismatch(const RuntimeRuleInput& input) {
@@ -125,15 +111,14 @@ std::optional<Finding> flex_version_mismatch(const RuntimeRuleInput& input) {
       .fix =
           "Use one version for both. They share C structs that change between releases, so a "
           "mismatch can crash as the delegate is applied.",
-      .snippet = dependency(input.runtime),
-      .abi = input.library.abi};
+      .snippet = dependency(input.runtime)};
 }
 
 std::optional<Finding> unused_flex_library(const RuntimeRuleInput& input) {
   if (input.runtime.name != "flex" || !input.needs.known || !input.needs.ops.empty() ||
       input.runtime.embedded)
     return std::nullopt;
-  Finding finding{
+  return Finding{
       .rule = "unused-flex-library",
       .severity = Severity::warning,
       .path = input.library.path,
@@ -142,14 +127,8 @@ std::optional<Finding> unused_flex_library(const RuntimeRuleInput& input) {
       .fix =
           "Remove the tensorflow-lite-select-tf-ops dependency, and any use of FlexDelegate. First "
           "pass any model that the app downloads with --model.",
-      .abi = input.library.abi};
-  const std::vector<Entry>& entries = input.inventory.entries;
-  for (size_t i = 0; i < entries.size(); ++i) {
-    if (entries[i].input == input.library.input && entries[i].path == input.library.path)
-      finding.claims.push_back(
-          {i, Claim::Part::file, input.library.bytes, input.library.download_bytes.value_or(0)});
-  }
-  return finding;
+      .claims =
+          claim_on_library(input, Claim::Part::file, {input.library.bytes, input.library.download_bytes})};
 }
 
 }  // namespace tare

@@ -21,11 +21,9 @@ std::optional<Claim::Part> strippable_part(const Section& section) {
 std::string how_to_strip(const App& app) {
   if (app.kind == "aar" || app.kind == "files")
     return "Ship a stripped copy, and keep this one for crash reports. An app's Gradle build strips it only "
-           "if it "
-           "finds an NDK.";
+           "if it finds an NDK.";
   return "Install the NDK that android.ndkVersion names, since Gradle skips stripping without it, and take "
-         "the "
-         "library out of keepDebugSymbols or doNotStrip. ndk.debugSymbolLevel gives Play the symbols "
+         "the library out of keepDebugSymbols or doNotStrip. ndk.debugSymbolLevel gives Play the symbols "
          "instead.";
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "advisor/missing_ops.h"
-#include "advisor/rules/flex_rules.h"
+#include "advisor/rules/op_rules.h"
 #include "advisor/runtimes/policy.h"
 #include "analyzer/elf/image.h"
 #include "analyzer/support/text.h"
@@ -12,7 +12,6 @@ namespace tare {
 namespace {
 
 constexpr size_t most_ops_named = 12;
-constexpr size_t most_models_named = 3;
 
 // What the optimiser makes most often, and every full build has on every CPU.
 constexpr std::string_view usual_rewrites[] = {"Cast",
@@ -151,7 +150,7 @@ std::optional<Finding> custom_op(const RuntimeRuleInput& input) {
 std::optional<Finding> flex_op(const RuntimeRuleInput& input) {
   const auto summary = summarise(input, [](const MissingOp& op) { return op.gap == Gap::flex_op; });
   // In an app, that is missing_flex_library.
-  if (!summary || is_in_whole_app(input.inventory, input.library)) return std::nullopt;
+  if (!summary || is_in_whole_app(input)) return std::nullopt;
   return Finding{
       "flex-op", Severity::warning, input.library.path,
       fmt::format("{} will run only with TensorFlow's Flex delegate, which was not found: {}",

@@ -2,10 +2,7 @@
 
 #include <algorithm>
 
-#include "advisor/rules/delegate_rules.h"
-#include "advisor/rules/flex_rules.h"
 #include "advisor/rules/op_rules.h"
-#include "advisor/rules/tvm_rules.h"
 
 namespace tare {
 namespace {
@@ -47,7 +44,9 @@ void run_runtime_rules(const RuleInput& input, std::vector<Finding>& findings) {
       if (!libraries[i].runtime) continue;
       auto finding =
           rule({input.inventory, libraries[i], *libraries[i].runtime, input.libraries[i], needs[i]});
-      if (finding) findings.push_back(std::move(*finding));
+      if (!finding) continue;
+      finding->abi = libraries[i].abi;
+      findings.push_back(std::move(*finding));
     }
   }
 }
@@ -59,14 +58,8 @@ std::vector<Finding> run_rules(const RuleInput& input) {
   run_runtime_rules(input, found);
   std::ranges::move(tvm_findings(input.inventory), std::back_inserter(found));
   std::ranges::move(models_without_runtime(input.inventory), std::back_inserter(found));
-
-  std::vector<Finding> by_severity;
-  for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
-    for (const Finding& finding : found) {
-      if (finding.severity == severity) by_severity.push_back(finding);
-    }
-  }
-  return by_severity;
+  std::ranges::stable_sort(found, std::greater(), &Finding::severity);
+  return found;
 }
 
 }  // namespace tare

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "advisor/rules/op_rules.h"
+#include "advisor/runtimes/nd4j.h"
 #include "advisor/runtimes/policy.h"
 #include "analyzer/support/text.h"
 
@@ -33,8 +34,28 @@ std::optional<Finding> unused_ops(const RuntimeRuleInput& input) {
           ? "The runtime is linked into this library, so its own build must take the op list that tare "
             "recipe writes."
           : "Run tare recipe on the same inputs, and rebuild the runtime as its README says.";
-  return Finding{"unused-ops", Severity::warning, input.library.path, message,
-                 fix + " Pass any model that the app downloads with --model."};
+  Finding finding{"unused-ops", Severity::warning, input.library.path, message,
+                  fix + " Pass any model that the app downloads with --model."};
+  if (const auto saving = saving_of(input.library, input.advice))
+    finding.claims = claim_on_library(input, Claim::Part::code, *saving);
+  return finding;
+}
+
+// For ND4J this is the larger saving, which the op list's alone would hide.
+std::optional<Finding> unused_dtypes(const RuntimeRuleInput& input) {
+  const std::vector<Rung>& ladder = input.advice.ladder;
+  const auto rung = std::ranges::find(ladder, "dtypes", &Rung::lever);
+  if (input.runtime.element_types.empty() || rung == ladder.end()) return std::nullopt;
+  const std::set<std::string> kept = nd4j_datatypes(input.needs).value_or(std::set<std::string>());
+  std::vector<std::string> unused = input.runtime.element_types;
+  std::erase_if(unused, [&](const std::string& type) { return kept.contains(type); });
+  if (unused.empty()) return std::nullopt;
+  return Finding{"unused-dtypes", Severity::warning, input.library.path,
+                 fmt::format("No model needs the types {}; a build without them is {} smaller again, at {}",
+                             join(unused, ", "), human_size(std::prev(rung)->bytes_after - rung->bytes_after),
+                             human_size(rung->bytes_after)),
+                 "Run tare recipe on the same inputs: its build takes a list of types too. If the app's own "
+                 "code makes arrays of another type, pass the verbose log of a run with --ops."};
 }
 
 std::optional<Finding> optional_parts(const RuntimeRuleInput& input) {
@@ -73,7 +94,7 @@ std::optional<Finding> ops_unknown(const RuntimeRuleInput& input) {
   for (const Model* model : input.needs.unreadable) paths.push_back(model->path);
   return Finding{
       "ops-unknown", Severity::note, input.library.path,
-      join_some(paths, 3) + " could not be read, so no op is called unused",
+      join_some(paths, most_models_named) + " could not be read, so no op is called unused",
       "Pass a readable copy of the same name with --model, or all the ops that the unread files need "
       "with --ops."};
 }

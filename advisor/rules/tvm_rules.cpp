@@ -1,12 +1,11 @@
 // The app decides which files it loads together, so one is at fault only if it fits none of the others.
-#include "advisor/rules/tvm_rules.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
 
-#include "advisor/imported_kernels.h"
+#include "advisor/neighbours.h"
+#include "advisor/rules/op_rules.h"
 #include "advisor/runtimes/tvm.h"
 #include "analyzer/runtimes/tvm.h"
 #include "analyzer/support/text.h"
@@ -37,9 +36,13 @@ void check_calls(const Inventory& inventory, const Model& graph, std::vector<Fin
     const auto reason = refusal(library);
     const auto takes_it = [&](const Library* other) { return is_candidate(*other) && !refusal(*other); };
     if (!reason || std::ranges::any_of(neighbours_of(inventory, library), takes_it)) continue;
-    findings.push_back({"tvm-wrong-library", Severity::error, library.path,
-                        fmt::format("{} was not compiled with this library: {}", graph.path, *reason),
-                        same_run});
+    findings.push_back(
+        {.rule = "tvm-wrong-library",
+         .severity = Severity::error,
+         .path = library.path,
+         .message = fmt::format("{} was not compiled with this library: {}", graph.path, *reason),
+         .fix = same_run,
+         .abi = library.abi});
   }
 }
 
@@ -122,8 +125,12 @@ void check_runtime(const Inventory& inventory, const Library& compiled, std::vec
     reason = fmt::format("It will not run on {}: {}", runtime->path, *reason);
   }
   if (reason) {
-    findings.push_back({"tvm-wrong-runtime", Severity::error, compiled.path, *reason,
-                        "Compile the model and build the runtime with one version of TVM."});
+    findings.push_back({.rule = "tvm-wrong-runtime",
+                        .severity = Severity::error,
+                        .path = compiled.path,
+                        .message = *reason,
+                        .fix = "Compile the model and build the runtime with one version of TVM.",
+                        .abi = compiled.abi});
   }
 }
 
@@ -143,9 +150,12 @@ std::vector<Finding> tvm_findings(const Inventory& inventory) {
     if (has_tvm_feature(library, "model") && !has_tvm_feature(library, "runtime"))
       check_runtime(inventory, library, findings);
     if (has_tvm_feature(library, "rpc")) {
-      findings.push_back({"tvm-rpc", Severity::note, library.path,
-                          "The runtime has TVM's RPC server, which is for tuning and testing",
-                          "Build it with -DUSE_RPC=OFF, as the recipe of tare recipe --runtime tvm does."});
+      findings.push_back(
+          {.rule = "tvm-rpc",
+           .path = library.path,
+           .message = "The runtime has TVM's RPC server, which is for tuning and testing",
+           .fix = "Build it with -DUSE_RPC=OFF, as the recipe of tare recipe --runtime tvm does.",
+           .abi = library.abi});
     }
   }
   return findings;

@@ -2,8 +2,8 @@
 // ops only from the portable and optimised kernels, and takes or leaves each other set whole.
 #include <algorithm>
 
-#include "advisor/imported_kernels.h"
 #include "advisor/missing_ops.h"
+#include "advisor/neighbours.h"
 #include "advisor/runtimes/policies.h"
 #include "analyzer/models/executorch_ops.h"
 

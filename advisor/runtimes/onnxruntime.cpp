@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "advisor/missing_ops.h"
-#include "advisor/onnx_limits.h"
-#include "advisor/onnx_load.h"
+#include "advisor/runtimes/onnx_limits.h"
+#include "advisor/runtimes/onnx_load.h"
+#include "advisor/runtimes/onnx_type_limits.h"
 #include "advisor/runtimes/policies.h"
-#include "advisor/type_limits.h"
 #include "analyzer/models/onnx_schemas.h"
 #include "analyzer/models/onnx_types.h"
 #include "analyzer/support/text.h"
@@ -67,9 +67,8 @@ bool is_forced(const Runtime& runtime, const Needs& needs, const OpId& op) {
 }
 
 bool is_whitelisted(const Need& need, const Registration& kernel) {
-  return need.versions.empty() || std::ranges::any_of(need.versions, [&](int version) {
-           return version >= kernel.first_version && version <= kernel.last_version.value_or(version);
-         });
+  return need.versions.empty() ||
+         std::ranges::any_of(need.versions, [&](int version) { return has_version(kernel, version); });
 }
 
 Fate fate_of(const Runtime& runtime, const Needs& needs, const Need* need, const Registration& kernel) {

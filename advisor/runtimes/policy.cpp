@@ -39,6 +39,10 @@ Kernels kernels_of(const Runtime& runtime, const OpId& op) {
   return kernels;
 }
 
+bool has_version(const Registration& kernel, int version) {
+  return version >= kernel.first_version && version <= kernel.last_version.value_or(version);
+}
+
 Shortfall version_shortfall(const Kernels& kernels, int version) {
   std::set<int> firsts;
   int last = 0;

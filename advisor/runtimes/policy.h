@@ -29,6 +29,9 @@ enum class Fate { kept, dropped_by_types, dropped_by_ops };
 
 Kernels kernels_of(const Runtime& runtime, const OpId& op);
 
+// An open-ended kernel has every version from its first on.
+bool has_version(const Registration& kernel, int version);
+
 // `kernels` is not empty, and none of them has this version.
 Shortfall version_shortfall(const Kernels& kernels, int version);
 

@@ -1,8 +1,8 @@
 // A TensorFlow Lite kernel is one piece of code for all its versions, so the default whitelist suits it.
 #include <algorithm>
 
-#include "advisor/imported_kernels.h"
 #include "advisor/missing_ops.h"
+#include "advisor/neighbours.h"
 #include "advisor/runtimes/policies.h"
 #include "advisor/runtimes/tensorflow.h"
 
@@ -14,9 +14,7 @@ std::optional<Shortfall> check_op(const Runtime& runtime, const Model& /*model*/
   std::optional<Shortfall> shortfall;
   if (kernels.empty()) shortfall = {Gap::op, std::string(absent_reason)};
   for (const int version : op.versions) {
-    const auto fits = [&](const Registration* kernel) {
-      return version >= kernel->first_version && version <= kernel->last_version.value_or(version);
-    };
+    const auto fits = [&](const Registration* kernel) { return has_version(*kernel, version); };
     if (!kernels.empty() && std::ranges::none_of(kernels, fits))
       shortfall = version_shortfall(kernels, version);
   }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "advisor/imported_kernels.h"
+#include "advisor/neighbours.h"
 #include "advisor/runtimes/policies.h"
 #include "analyzer/runtimes/tvm.h"
 #include "analyzer/support/text.h"

@@ -1,4 +1,4 @@
-# What both runtimes' slim builds share: the compiler and linker flags, and the choice of sources.
+# What the slim builds that use CMake share: the compiler and linker flags, and the choice of sources.
 cmake_minimum_required(VERSION 3.19)
 include(CheckLinkerFlag)
 

@@ -1,4 +1,4 @@
-#include "advisor/type_limits.h"
+#include "advisor/runtimes/onnx_type_limits.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "advisor/onnx_limits.h"
+#include "advisor/runtimes/onnx_limits.h"
 
 #include <fmt/core.h>
 

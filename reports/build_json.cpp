@@ -1,5 +1,4 @@
 #include "reports/build_report.h"
-
 #include "reports/json.h"
 #include "reports/names.h"
 
@@ -38,7 +37,7 @@ std::string build_json(const BuildResult& result) {
             {"succeeded", result.succeeded()},
             {"errors", result.errors},
             {"commands", result.commands},
-            {"log", result.log.empty() ? Json() : Json(result.log)},
+            {"log", text_or_null(result.log)},
             {"wall_seconds", result.wall_seconds},
             {"cpu_seconds", result.cpu_seconds},
             {"libraries", Json::array()},

@@ -4,7 +4,7 @@
 // these ops may come to need those", and rows are applied to the set of ops until it stops growing. That
 // keeps an op whenever its ingredients are present, adjacent or not: a few kernels too many, and none too
 // few.
-#include "advisor/onnx_load.h"
+#include "advisor/runtimes/onnx_load.h"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "advisor/breakdown/labelling.h"
-
-namespace tare {
-
-Labelling label_components(LibraryView& view);
-
-}  // namespace tare
