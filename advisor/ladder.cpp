@@ -71,6 +71,20 @@ Rung without_parts(const Rung& rung, std::span<const OptionalPart> parts) {
   return next;
 }
 
+const Rung* without_unused_code(const Library& library, const LibraryAdvice& advice) {
+  if (advice.ladder.empty()) return nullptr;
+  const auto types = std::ranges::find(advice.ladder, "dtypes", &Rung::lever);
+  const bool lists_types = !library.runtime->element_types.empty() && types != advice.ladder.end();
+  return lists_types ? &*types : &advice.ladder.front();
+}
+
+Saving saving_at(const Library& library, const Rung& rung) {
+  Saving saving{library.bytes - std::min(library.bytes, rung.bytes_after)};
+  if (const auto now = library.download_bytes; now && rung.download_bytes_after)
+    saving.download_bytes = *now - std::min(*now, *rung.download_bytes_after);
+  return saving;
+}
+
 uint64_t minimal_build_saving() {
   for (const auto& row : upstream_rows("lever_effects.tsv"))
     if (row[0] == "onnxruntime" && row[1] == "minimal")

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "advisor/ladder.h"
 #include "advisor/prune_offer.h"
 #include "advisor/total_saving.h"
 #include "analyzer/package/app.h"
@@ -22,11 +23,13 @@ constexpr std::pair<std::string_view, std::string_view> action_titles[] = {
     {"duplicate-files", "Ship each repeated file once"},
     {"duplicate-runtime", "Ship one copy of the ML runtime"},
     {"extra-abis", "Send each device only the libraries for its processor"},
+    {"model-without-runtime", "Remove the model, if nothing runs it"},
     {"needless-exports", "Hide the library symbols that nothing uses"},
     {"repeated-libcxx", "Share one copy of the C++ library"},
     {"runtime-without-model", "Remove the ML runtime, if nothing uses it"},
     {"unpacked-relocations", "Pack the libraries' relocation tables"},
     {"unstripped-library", "Strip debug symbols from the libraries"},
+    {"unused-flex-library", "Remove the Flex library, which no model needs"},
 };
 
 std::string action_title(const Finding& finding) {
@@ -51,9 +54,10 @@ std::optional<Rung> pruned(const Inventory& inventory, const Library& library, c
   return Rung{"prune", offer->bytes_after, offer->download_bytes_after, offer->basis};
 }
 
-std::optional<Rung> rebuilt(const Inventory& /*inventory*/, const Library& /*library*/,
+std::optional<Rung> rebuilt(const Inventory& /*inventory*/, const Library& library,
                             const LibraryAdvice& advice) {
-  return advice.ladder.empty() ? std::nullopt : std::optional(advice.ladder.front());
+  const Rung* slim = without_unused_code(library, advice);
+  return slim == nullptr ? std::nullopt : std::optional(*slim);
 }
 
 std::optional<Rung> with_all_levers(const Inventory& /*inventory*/, const Library& /*library*/,
@@ -123,12 +127,14 @@ class Summariser {
   std::vector<Action> best_actions(const NextCommands& commands) const {
     std::vector<Action> actions = fixes();
     if (const Device* device = first_helped(rebuilt)) {
+      const Rebuild rebuild = rebuild_of(inventory_, advice_, device->libraries);
       actions.push_back({.id = "rebuild",
-                         .title = "Rebuild the ML runtime without its unused ops",
+                         .title = "Rebuild the ML runtime without its unused " + rebuild.leaves_out,
                          .detail = "This writes a recipe that builds the runtime from its source, with only "
                                    "what the models need. The recipe's other levers can save more.",
                          .abi = device->share.abi,
-                         .saving = saving_on(*device, rebuilt),
+                         .saving = rebuild.saving,
+                         .basis = rebuild.basis,
                          .command = commands.recipe});
     }
     if (const Device* device = first_helped(pruned); device != nullptr && commands.prune) {
@@ -158,11 +164,7 @@ class Summariser {
     for (const size_t i : device.libraries) {
       const Library& library = inventory_.libraries[i];
       const std::optional<Rung> slim = route(inventory_, library, advice_.libraries[i]);
-      if (!slim) continue;
-      sum.bytes += less(library.bytes, slim->bytes_after);
-      if (library.download_bytes && slim->download_bytes_after)
-        sum.download_bytes =
-            sum.download_bytes.value_or(0) + less(*library.download_bytes, *slim->download_bytes_after);
+      if (slim) sum += saving_at(library, *slim);
     }
     return sum;
   }
@@ -207,7 +209,8 @@ class Summariser {
   std::vector<Action> fixes() const {
     std::map<std::pair<std::string_view, bool>, std::vector<Finding>> groups;
     for (const Finding& finding : advice_.findings) {
-      if (!finding.claims.empty() && finding.rule != "unused-ops")
+      const bool is_rebuild = finding.rule == "unused-ops" || finding.rule == "unused-dtypes";
+      if (!finding.claims.empty() && !is_rebuild)
         groups[{finding.rule, finding.is_conditional}].push_back(finding);
     }
     std::vector<Action> actions;
@@ -242,6 +245,18 @@ class Summariser {
 };
 
 }  // namespace
+
+Rebuild rebuild_of(const Inventory& inventory, const Advice& advice, const std::vector<size_t>& libraries) {
+  Rebuild rebuild;
+  for (const size_t i : libraries) {
+    const Rung* slim = without_unused_code(inventory.libraries[i], advice.libraries[i]);
+    if (slim == nullptr) continue;
+    rebuild.saving += saving_at(inventory.libraries[i], *slim);
+    rebuild.basis = std::max(rebuild.basis, slim->basis);
+    if (slim->lever == "dtypes") rebuild.leaves_out = "ops and types";
+  }
+  return rebuild;
+}
 
 Overview overview_of(const Inventory& inventory, const Advice& advice, const NextCommands& commands) {
   const Summariser summariser(inventory, advice);

@@ -24,13 +24,13 @@ struct DeviceOutlook {
   std::string abi;  // empty if the app has no native code
   std::optional<uint64_t> download_bytes;
   std::optional<uint64_t> after_prune;
-  std::optional<uint64_t> after_slimming;    // the op whitelist and every sure fix, overlaps counted once
+  std::optional<uint64_t> after_slimming;    // the Rebuild and every sure fix, overlaps counted once
   std::optional<uint64_t> after_all_levers;  // and then the rest of each library's ladder
 };
 
 // Its savings are those of one device, and overlap with other actions'.
 struct Action {
-  std::string id;  // "prune", "rebuild", or a finding's rule
+  std::string id;  // "prune", "rebuild", "optional-parts", or a finding's rule
   std::string title;
   std::string detail;
   std::string abi;  // empty if the saving is that of the whole of the inputs
@@ -46,6 +46,13 @@ struct Overview {
   std::vector<Action> actions;         // the best three, largest download saving first
 };
 
+// What building some libraries again without their unused code gives, with the same compiler flags.
+struct Rebuild {
+  Saving saving{0, 0};
+  Basis basis = Basis::predicted;  // the least sure of the libraries'
+  std::string leaves_out = "ops";  // or "ops and types"
+};
+
 // What to run next, with the same inputs.
 struct NextCommands {
   std::string recipe;
@@ -53,6 +60,9 @@ struct NextCommands {
 };
 
 AuditVerdict verdict_of(const Inventory& inventory, const Advice& advice);
+
+// `libraries` are indices into the inventory's, and are those of one device.
+Rebuild rebuild_of(const Inventory& inventory, const Advice& advice, const std::vector<size_t>& libraries);
 
 Overview overview_of(const Inventory& inventory, const Advice& advice, const NextCommands& commands);
 

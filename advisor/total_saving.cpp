@@ -19,13 +19,16 @@ uint64_t combined(const std::vector<const Claim*>& claims, uint64_t Claim::* siz
 
 }  // namespace
 
+Saving& operator+=(Saving& sum, const Saving& more) {
+  sum.bytes += more.bytes;
+  sum.download_bytes = sum.download_bytes.value_or(0) + more.download_bytes.value_or(0);
+  return sum;
+}
+
 std::optional<Saving> saving_of(const Finding& finding) {
   if (finding.claims.empty()) return std::nullopt;
   Saving saving{0, 0};
-  for (const Claim& claim : finding.claims) {
-    saving.bytes += claim.bytes;
-    *saving.download_bytes += claim.download_bytes;
-  }
+  for (const Claim& claim : finding.claims) saving += Saving{claim.bytes, claim.download_bytes};
   return saving;
 }
 
@@ -40,10 +43,8 @@ Saving total_saving(const std::vector<Finding>& findings, const std::vector<size
     }
   }
   Saving total{0, 0};
-  for (const auto& [entry, claims] : by_entry) {
-    total.bytes += combined(claims, &Claim::bytes);
-    *total.download_bytes += combined(claims, &Claim::download_bytes);
-  }
+  for (const auto& [entry, claims] : by_entry)
+    total += Saving{combined(claims, &Claim::bytes), combined(claims, &Claim::download_bytes)};
   return total;
 }
 

@@ -9,6 +9,9 @@
 
 namespace tare {
 
+// An unknown download counts as none.
+Saving& operator+=(Saving& sum, const Saving& more);
+
 // What one finding's fix saves; nothing if it claims no bytes.
 std::optional<Saving> saving_of(const Finding& finding);
 

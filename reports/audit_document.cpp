@@ -127,24 +127,24 @@ class AuditWriter {
 
   // A device installs one ABI of one app, so savings are added up within each and never across them.
   void write_saving() {
-    std::map<std::pair<std::string, size_t>, Saving> by_abi;
-    for (const size_t i : runtimes_) {
-      const auto saving = saving_of(inventory_.libraries[i], advice_.libraries[i]);
-      if (!saving || saving->bytes == 0) continue;
-      Saving& sum = by_abi[{inventory_.libraries[i].abi, inventory_.libraries[i].input}];
-      sum.bytes += saving->bytes;
-      sum.download_bytes = sum.download_bytes.value_or(0) + saving->download_bytes.value_or(0);
-    }
+    std::map<std::pair<std::string, size_t>, std::vector<size_t>> by_abi;  // then by input
+    for (const size_t i : runtimes_)
+      by_abi[{inventory_.libraries[i].abi, inventory_.libraries[i].input}].push_back(i);
+    std::erase_if(by_abi, [&](const auto& each) {
+      return rebuild_of(inventory_, advice_, each.second).saving.bytes == 0;
+    });
     if (by_abi.empty()) return;
-    const auto& [place, saving] = *by_abi.begin();  // arm64-v8a if it is there
+    const auto& [place, libraries] = *by_abi.begin();  // arm64-v8a if it is there
+    const Rebuild rebuild = rebuild_of(inventory_, advice_, libraries);
     const bool has_others = std::ranges::any_of(
-        by_abi, [&, input = place.second](const auto& each) { return each.first.second != input; });
+        by_abi, [input = place.second](const auto& each) { return each.first.second != input; });
     const std::string abi =
         has_others ? place.first + " of " + inventory_.inputs[place.second].path : place.first;
     line({{"Can save: ", Tone::good},
-          {human_size(saving.bytes), Tone::strong},
-          fmt::format(" ({} of download) on {}, by rebuilding without the unused ops.",
-                      human_size(*saving.download_bytes), abi)});
+          rebuild.basis == Basis::rough ? "roughly " : "",
+          {human_size(rebuild.saving.bytes), Tone::strong},
+          fmt::format(" ({} of download) on {}, by rebuilding without the unused {}.",
+                      human_size(*rebuild.saving.download_bytes), abi, rebuild.leaves_out)});
     line({{"Next: ", Tone::strong}, code(view_.recipe_command)});
     if (auto offer = prune_offer_line(inventory_, advice_, place.first, place.second))
       document_.emplace_back(std::move(*offer));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "advisor/ladder.h"
 #include "analyzer/support/text.h"
 #include "reports/names.h"
 #include "reports/prune_routes.h"
@@ -19,7 +20,7 @@ std::string ops_kept(const Runtime& runtime, const Coverage& coverage) {
 }
 
 std::vector<Text> runtime_row(const Library& library, const LibraryAdvice& advice) {
-  const Rung* slim = advice.ladder.empty() ? nullptr : &advice.ladder.front();
+  const Rung* slim = without_unused_code(library, advice);
   return {library.abi,
           ops_kept(*library.runtime, advice.coverage),
           size_text(library.bytes),
@@ -69,7 +70,9 @@ void write_kept(const Coverage& coverage, Document& document) {
 }
 
 void write_details(const Library& library, const LibraryAdvice& advice, bool shows_all, Document& document) {
-  document.emplace_back(Line{{{"Slim sizes are predicted. For " + library.abi + ":", Tone::faint}}, 2});
+  const std::string_view basis = name_of(without_unused_code(library, advice)->basis);
+  document.emplace_back(
+      Line{{{fmt::format("Slim sizes are {}. For {}:", basis, library.abi), Tone::faint}}, 2});
   write_ladder(advice.ladder, document);
   write_largest_unused(advice, shows_all ? 20 : 3, document);
   write_kept(advice.coverage, document);

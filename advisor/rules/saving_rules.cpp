@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "advisor/ladder.h"
 #include "advisor/rules/op_rules.h"
 #include "advisor/runtimes/nd4j.h"
 #include "advisor/runtimes/policy.h"
@@ -10,12 +11,10 @@
 namespace tare {
 namespace {
 
-std::string cost_of_unused(const Library& library, const LibraryAdvice& advice) {
-  const auto saving = saving_of(library, advice);
-  if (!saving) return {};
+std::string smaller_by(const Saving& saving) {
   const std::string download =
-      saving->download_bytes ? fmt::format(" ({} to download)", human_size(*saving->download_bytes)) : "";
-  return fmt::format("; a build without them is {} smaller{}", human_size(saving->bytes), download);
+      saving.download_bytes ? fmt::format(" ({} to download)", human_size(*saving.download_bytes)) : "";
+  return fmt::format("{} smaller{}", human_size(saving.bytes), download);
 }
 
 }  // namespace
@@ -26,36 +25,40 @@ std::optional<Finding> unused_ops(const RuntimeRuleInput& input) {
   // A Flex library with no use at all is for unused_flex_library.
   if (input.runtime.name == "flex" && input.needs.ops.empty()) return std::nullopt;
   if (unused == 0 || !policy_of(input.runtime.name).has_op_list) return std::nullopt;
+  const std::optional<Saving> saving = saving_of(input.library, input.advice);
   const std::string message =
       fmt::format("No model needs {} of its {}{}", with_commas(unused), count_of(ops.size(), "op"),
-                  cost_of_unused(input.library, input.advice));
+                  saving ? "; a build without them is " + smaller_by(*saving) : "");
   const std::string fix =
       input.runtime.embedded
           ? "The runtime is linked into this library, so its own build must take the op list that tare "
-            "recipe writes."
+            "recipe writes for the models alone."
           : "Run tare recipe on the same inputs, and rebuild the runtime as its README says.";
   Finding finding{"unused-ops", Severity::warning, input.library.path, message,
                   fix + " Pass any model that the app downloads with --model."};
-  if (const auto saving = saving_of(input.library, input.advice))
-    finding.claims = claim_on_library(input, Claim::Part::code, *saving);
+  if (saving) finding.claims = claim_on_library(input, Claim::Part::code, *saving);
   return finding;
 }
 
-// For ND4J this is the larger saving, which the op list's alone would hide.
+// Its claim holds that of unused_ops(), as the types are priced after the ops.
 std::optional<Finding> unused_dtypes(const RuntimeRuleInput& input) {
-  const std::vector<Rung>& ladder = input.advice.ladder;
-  const auto rung = std::ranges::find(ladder, "dtypes", &Rung::lever);
-  if (input.runtime.element_types.empty() || rung == ladder.end()) return std::nullopt;
+  const Rung* slim = without_unused_code(input.library, input.advice);
+  if (slim == nullptr || slim->lever != "dtypes") return std::nullopt;
   const std::set<std::string> kept = nd4j_datatypes(input.needs).value_or(std::set<std::string>());
   std::vector<std::string> unused = input.runtime.element_types;
   std::erase_if(unused, [&](const std::string& type) { return kept.contains(type); });
   if (unused.empty()) return std::nullopt;
-  return Finding{"unused-dtypes", Severity::warning, input.library.path,
-                 fmt::format("No model needs the types {}; a build without them is {} smaller again, at {}",
-                             join(unused, ", "), human_size(std::prev(rung)->bytes_after - rung->bytes_after),
-                             human_size(rung->bytes_after)),
-                 "Run tare recipe on the same inputs: its build takes a list of types too. If the app's own "
-                 "code makes arrays of another type, pass the verbose log of a run with --ops."};
+  const Saving saving = saving_at(input.library, *slim);
+  return Finding{
+      .rule = "unused-dtypes",
+      .severity = Severity::warning,
+      .path = input.library.path,
+      .message = fmt::format("No model needs the types {}; a build without them and the unused ops is {}",
+                             join(unused, ", "), smaller_by(saving)),
+      .fix =
+          "Run tare recipe on the same inputs: its build takes a list of types too. If the app's own "
+          "code makes arrays of another type, pass the verbose log of a run with --ops.",
+      .claims = claim_on_library(input, Claim::Part::code, saving)};
 }
 
 std::optional<Finding> optional_parts(const RuntimeRuleInput& input) {

@@ -240,6 +240,17 @@ def test_a_stripped_library_shrinks_as_predicted(tare, link, full, slim, log):
     assert rows["double"] == pytest.approx(after["ops"] - after["dtypes"], rel=0.01)
 
 
+def test_the_headline_and_the_totals_count_the_types(tare, full, slim, log):
+    saved = pytest.approx(full.stat().st_size - slim.stat().st_size, rel=0.05)
+    headline = tare("audit", full, "--ops", log).stdout.splitlines()[1]
+    assert headline.endswith("without the unused ops and types.")
+    figure, unit = headline.removeprefix("Can save: ").split()[:2]
+    assert float(figure) * {"KB": 1e3, "MB": 1e6}[unit] == saved
+    report = tare.json("audit", full, "--ops", log)
+    (action,) = report["overview"]["actions"]
+    assert (action["id"], action["bytes"], report["savings"]["bytes"]) == ("rebuild", saved, saved)
+
+
 def test_only_what_is_sure_to_fail_is_an_error(tare, slim, dense, tmp_path):
     def errors(model, code):
         findings = tare.json("audit", slim, "--model", model, code=code)["findings"]
