@@ -1,39 +1,9 @@
-// GitHub's Markdown. Whatever a name holds, it cannot become a link, a tag, a mention or a cell's end.
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <cctype>
-
+#include "advisor/markdown_escapes.h"
 #include "analyzer/support/text.h"
 #include "reports/document.h"
 
 namespace tare {
 namespace {
-
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const std::string_view before = text.substr(0, i);
-    const auto is_word = [&](size_t at) {
-      return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
-    };
-    const bool is_markup = std::string_view("\\`*[]<>|~&$").find(text[i]) != std::string_view::npos ||
-                           (text[i] == '_' && !(is_word(i - 1) && is_word(i + 1)));
-    const bool makes_link = text.substr(i).starts_with("://") || (text[i] == '.' && before.ends_with("www"));
-    if (is_markup || makes_link) result += '\\';
-    result += text[i];
-    // A backslash does not stop a mention or an issue's number. An empty comment does.
-    if ((text[i] == '@' || text[i] == '#') && is_word(i + 1)) result += "<!---->";
-  }
-  return result;
-}
-
-std::string code_span(std::string_view text, bool in_table) {
-  std::string fence = "`";
-  while (text.find(fence) != std::string_view::npos) fence += '`';
-  const std::string_view space = fence.size() > 1 ? " " : "";
-  return fmt::format("{0}{1}{2}{1}{0}", fence, space, join(split(text, '|'), in_table ? "\\|" : "|"));
-}
 
 std::string inline_text(const Text& text, bool in_table) {
   const std::string whole = printable(text.words);
@@ -44,18 +14,8 @@ std::string inline_text(const Text& text, bool in_table) {
   for (size_t i = 0; i < lead; ++i) result += in_table ? "&ensp;" : " ";
   if (words.empty()) return result;
   const bool is_strong = text.tone == Tone::strong || text.tone == Tone::good || text.tone == Tone::bad;
-  const std::string body = text.is_code ? code_span(words, in_table) : escaped(words);
+  const std::string body = text.is_code ? markdown_code(words, in_table) : markdown_text(words);
   return result + (is_strong ? "**" + body + "**" : body) + whole.substr(lead + words.size());
-}
-
-// A line that starts like a heading, a list or a rule would become one.
-std::string as_paragraph(std::string text) {
-  text.erase(0, text.find_first_not_of(' '));
-  const size_t mark = text.find_first_not_of("0123456789");
-  if (mark == std::string::npos) return text;
-  const bool is_mark = mark == 0 ? std::string_view("#+-=").find(text[0]) != std::string_view::npos
-                                 : text.compare(mark, 2, ". ") == 0 || text.compare(mark, 2, ") ") == 0;
-  return is_mark ? text.insert(mark, "\\") : text;
 }
 
 class Writer {
@@ -72,7 +32,7 @@ class Writer {
     start_block();
     is_folded_ = heading.is_folded;
     output_ += is_folded_ ? "<details><summary>\n\n" : "### ";
-    output_ += as_paragraph(escaped(printable(heading.title))) + (is_folded_ ? "\n\n</summary>\n" : "\n");
+    output_ += as_paragraph(markdown_text(heading.title)) + (is_folded_ ? "\n\n</summary>\n" : "\n");
   }
 
   // Indented lines are the items of a list.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "advisor/markdown_escapes.h"
 #include "advisor/recipes/benchmark.h"
 #include "advisor/recipes/recipe_json.h"
 #include "analyzer/support/error.h"
@@ -62,23 +63,14 @@ std::vector<std::string> shell_words(const std::vector<std::string>& words) {
   return quoted;
 }
 
-// Notes hold paths and op names from the user's files.
-std::string markdown_text(std::string_view text) {
-  std::string result;
-  for (const char c : printable(text)) {
-    if (std::string_view("\\`*[]<>&").find(c) != std::string_view::npos) result += '\\';
-    result += c;
-  }
-  return result;
-}
-
 std::string size_row(const Original& original) {
   std::string expected = "not predicted";
   if (original.expected) {
     expected = fmt::format("{} ({})", human_size(original.expected->bytes_after),
                            original.expected->basis == Basis::rough ? "rough" : "predicted");
   }
-  return fmt::format("| {} | {} | {} |", code_span(original.path), human_size(original.bytes), expected);
+  return fmt::format("| {} | {} | {} |", markdown_code(original.path, true), human_size(original.bytes),
+                     expected);
 }
 
 void add_shared_fields(Draft& draft, const RuntimeKind& kind) {
@@ -118,9 +110,10 @@ void add_shared_fields(Draft& draft, const RuntimeKind& kind) {
   fields.lists["defines"] = shell_words(draft.defines);
   for (const std::string& define : draft.defines)  // build.py takes them without the -D
     fields.lists["build_py_defines"].push_back(shell_word(define.substr(2)));
-  for (const std::string& note : recipe.notes) fields.lists["notes"].push_back(markdown_text(note));
+  for (const std::string& note : recipe.notes)
+    fields.lists["notes"].push_back(as_paragraph(markdown_text(note)));
   for (const Original& original : recipe.originals) fields.lists["size_rows"].push_back(size_row(original));
-  for (const Model& model : recipe.models) fields.lists["models"].push_back(code_span(model.path));
+  for (const Model& model : recipe.models) fields.lists["models"].push_back(markdown_code(model.path, false));
 }
 
 // The host's graphs only ever add to the list: another CPU's optimiser may fuse differently.

@@ -42,11 +42,4 @@ std::string render(std::string_view path, const Fields& fields) {
   return result;
 }
 
-std::string code_span(std::string_view text) {
-  std::string safe = printable(text);
-  std::ranges::replace(safe, '`', '\'');
-  std::ranges::replace(safe, '|', '/');
-  return "`" + safe + "`";
-}
-
 }  // namespace tare

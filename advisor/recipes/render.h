@@ -21,7 +21,4 @@ std::string_view recipe_template(std::string_view path);
 
 std::string render(std::string_view path, const Fields& fields);
 
-// A user's text as a Markdown code span that nothing in it can end, in a table cell or out of one.
-std::string code_span(std::string_view text);
-
 }  // namespace tare

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "advisor/markdown_escapes.h"
 #include "advisor/recipes/draft.h"
 #include "analyzer/models/model_names.h"
 #include "analyzer/support/error.h"
@@ -49,7 +50,7 @@ void add_models(Draft& draft) {
     draft.files["models/" + name + ".onnx"] = as_text(model->file.bytes);
     draft.recipe.libraries.push_back("lib" + name + ".so");
     draft.fields.lists["model_rows"].push_back(
-        fmt::format("| {} | `lib{}.so` |", code_span(model->path), name));
+        fmt::format("| {} | `lib{}.so` |", markdown_code(model->path, true), name));
     for (const ModelOp& op : model->ops) {
       if (op.op.domain == "ai.onnx") continue;
       draft.recipe.notes.push_back(

@@ -22,6 +22,7 @@ HOSTILE = [
     "`tick` and ``two``",
     "__bold__ *and* ~~gone~~",
     "a|b&amp;",
+    "1. item",
     "# title",
     "日本語",
 ]
@@ -33,11 +34,22 @@ def rows_of(text):
     return [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
 
 
-def cells_of(markdown):
+def rendered(markdown):
     page = cmarkgfm.github_flavored_markdown_to_html(markdown)
-    assert not re.search(r"<(a|img|del|em|h1)\b", page)
-    cells = re.findall(r"<td[^>]*>(.*?)</td>", page)
-    return [html.unescape(re.sub(r"<[^>]*>", "", cell)).strip() for cell in cells]
+    assert not re.search(r"<(a|img|del|em|h1|ol)\b", page)
+    return page
+
+
+def without_tags(page):
+    return html.unescape(re.sub(r"<[^>]*>", "", page)).strip()
+
+
+def text_of(markdown):
+    return without_tags(rendered(markdown))
+
+
+def cells_of(markdown):
+    return [without_tags(cell) for cell in re.findall(r"<td[^>]*>(.*?)</td>", rendered(markdown))]
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +82,38 @@ def test_no_name_becomes_a_formula_or_shifts_a_column(tare, hostile):
 @pytest.mark.parametrize("command", [("size", "-n", 0), ("audit", "--table", "entries")])
 def test_names_stay_text_in_markdown(tare, hostile, command):
     assert set(HOSTILE) <= set(cells_of(tare(*command, hostile, "--format", "markdown").stdout))
+
+
+@pytest.fixture(scope="module")
+def hostile_app(corpus, tmp_path_factory):
+    """Each name is a model's path, and starts that of a library that no recipe can replace."""
+    path = tmp_path_factory.mktemp("formats") / "names.apk"
+    library = corpus("tflite-2.14.0.aar", "jni/x86/libtensorflowlite_jni.so")
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("AndroidManifest.xml", "<manifest/>")
+        archive.write(library, "lib/x86/libx.so")
+        archive.write(library, "# __a__ ~~b~~ www.example.com `c`|.so")
+        for name in HOSTILE:
+            archive.writestr(name, corpus("face_detection_short_range.tflite").read_bytes())
+    return path
+
+
+@pytest.mark.parametrize("command", ["audit {} --all", "ops {}", "why {} ADD", "recipe {} -o recipe"])
+def test_no_command_lets_a_name_act(tare, hostile_app, tmp_path, command):
+    words = [word.format(hostile_app) for word in command.split()]
+    assert "# __a__ ~~b~~ www.example.com `c`|.so" in text_of(
+        tare(*words, "--format", "markdown", cwd=tmp_path).stdout
+    )
+    rows = rows_of(tare(*words, "--format", "csv", cwd=tmp_path).stdout)
+    assert not [cell for row in rows for cell in row.values() if cell.startswith(tuple("=+-@"))]
+
+
+def test_names_stay_text_in_a_recipes_readme(tare, hostile_app, tmp_path):
+    tare("recipe", hostile_app, "-o", tmp_path / "recipe")
+    readme = (tmp_path / "recipe/README.md").read_text()
+    text = text_of(readme[readme.index("It keeps") : readme.index("### 1.")])
+    assert [name for name in HOSTILE if name not in text] == []
+    assert "# __a__ ~~b~~ www.example.com `c`|.so cannot be replaced" in text
 
 
 def test_a_nested_table_keeps_its_empty_levels(tare, app):
