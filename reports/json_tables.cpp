@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
@@ -37,21 +38,36 @@ Text cell_of(const Json& value) {
 std::string singular(std::string_view name) {
   name = name.substr(name.rfind('.') + 1);
   if (name.ends_with("ies")) return std::string(name.substr(0, name.size() - 3)) + "y";
-  return std::string(name.substr(0, name.size() - (name.ends_with('s') ? 1 : 0)));
+  if (name.ends_with('s')) name.remove_suffix(name.ends_with("ches") ? 2 : 1);
+  return std::string(name);
 }
 
-// The first of its keys that tells an object from its neighbours.
+// The first of its keys that tells an object from its neighbours. Two ops may differ only in their domain.
 Text identity_of(const Json& object, size_t index) {
-  for (const char* key : {"path", "name", "budget", "rule", "model", "abi"}) {
-    if (object.contains(key)) return cell_of(object[key]);
+  if (object.contains("domain") && object.contains("name"))
+    return code(display_name({object["domain"].get<std::string>(), object["name"].get<std::string>()}));
+  for (const char* key : {"/path", "/library", "/name", "/budget", "/model", "/slim/path", "/op/name"}) {
+    if (const Json::json_pointer pointer(key); object.contains(pointer)) return cell_of(object[pointer]);
   }
   return cell_of(index);
 }
 
+// A dimension may be given twice, and each level needs a column of its own: "namespaces", "namespaces_2".
+std::vector<std::string> level_titles(const Json& dimensions) {
+  std::vector<std::string> titles;
+  std::map<std::string, int> counts;
+  for (const Json& dimension : dimensions) {
+    const auto name = dimension.get<std::string>();
+    const int count = ++counts[name];
+    titles.push_back(count == 1 ? name : name + "_" + std::to_string(count));
+  }
+  return titles;
+}
+
 class Flattener {
  public:
-  explicit Flattener(const Json& report) {
-    for (const Json& dimension : report.value("dimensions", Json::array())) dimensions_.push_back(dimension);
+  explicit Flattener(const Json& report)
+      : dimensions_(level_titles(report.value("dimensions", Json::array()))) {
     Cells summary;
     table("summary");
     if (!dimensions_.empty()) name_tree_columns(report.contains("old_bytes"));

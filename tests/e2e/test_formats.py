@@ -124,6 +124,26 @@ def test_a_nested_table_keeps_its_empty_levels(tare, app):
         assert sum(int(row["bytes"]) for row in rows) == sum(each.file_size for each in archive.infolist())
 
 
+def test_a_dimension_given_twice_has_two_columns(tare, llvm):
+    rows = rows_of(
+        tare("size", llvm.library(), "-d", "namespaces,namespaces", "-n", 0, "--format", "csv").stdout
+    )
+    assert ("ml", "ml::ops") in {(row["namespaces"], row["namespaces_2"]) for row in rows}
+
+
+def test_an_inner_row_names_the_one_row_that_holds_it(tare, corpus):
+    arguments = ["why", corpus("tflite-2.14.0.aar"), "ADD", "--abi", "x86", "--abi", "x86_64"]
+    rows = rows_of(tare(*arguments, "--format", "csv", "--table", "matches.chain").stdout)
+    assert {row["match"] for row in rows} == {
+        f"jni/{abi}/libtensorflowlite_jni.so" for abi in ("x86", "x86_64")
+    }
+
+    arguments = ["ops", corpus("onnxruntime-1.15.1-linux.so"), "--table", "libraries.ops.registrations"]
+    assert {"Conv", "com.microsoft.nchwc:Conv"} <= {
+        row["op"] for row in rows_of(tare(*arguments, "--format", "csv").stdout)
+    }
+
+
 def test_an_audit_holds_every_table(tare, app):
     rows = rows_of(tare("audit", app, "--format", "csv").stdout)
     assert {"entries", "models.ops", "libraries.ops", "findings"} <= {row["table"] for row in rows}
