@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "advisor/recipes/draft.h"
 #include "analyzer/support/text.h"
 #include "reports/build_report.h"
 #include "reports/names.h"
@@ -30,13 +31,12 @@ void write_runtime_recipe(const RuntimeRecipe& runtime, Document& document) {
 }
 
 std::string build_command(const Recipe& recipe, const std::string& directory) {
+  std::set<std::string> checkouts;  // two runtimes may share one
   std::string sources;
   for (const RuntimeRecipe& runtime : recipe.runtimes) {
-    // Flex is built from TensorFlow Lite's checkout.
-    const bool has_checkout = runtime.name == "flex" && sources.find(" tflite-") != std::string::npos;
-    // ExecuTorch's build insists on its folder's name.
-    if (!runtime.source_marker.empty() && !has_checkout)
-      sources += fmt::format(" --source {}{}", runtime.name, runtime.name == "executorch" ? "" : "-source");
+    const std::string checkout = runtime_kind(runtime.name).checkout();
+    if (!runtime.source_marker.empty() && checkouts.insert(checkout).second)
+      sources += " --source " + checkout;
   }
   return fmt::format("tare build {}{} -o slim", shell_word(directory), sources);
 }

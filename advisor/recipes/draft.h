@@ -81,8 +81,12 @@ struct RuntimeKind {
   std::string companion;
   // What upstream's benchmark tool is told of a model; null if there is no such tool. See benchmark.h.
   std::vector<std::string> (*benchmark_arguments)(const Model&) = nullptr;
+  // The folder that the README clones into, if that is not "<name>-source".
+  std::string own_checkout;
   // How many unneeded ops may be left in a sound build, where upstream's source leaves some unguarded.
   size_t most_stray_ops = 0;
+
+  std::string checkout() const { return own_checkout.empty() ? name + "-source" : own_checkout; }
 };
 
 inline constexpr std::array<std::string_view, 4> android_abis{"arm64-v8a", "armeabi-v7a", "x86_64", "x86"};

@@ -136,7 +136,6 @@ void write(Draft& draft) {
   choose_types(draft);
   choose_delegates(draft);
   choose_extensions(draft);
-  draft.fields.texts["source_option"] = " --source executorch";
   draft.fields.texts["dependency"] = "org.pytorch:executorch-android:" + recipe.version;
   draft.files["slim.cmake"] = recipe_template("executorch/slim.cmake");
 }
@@ -163,7 +162,8 @@ RuntimeKind executorch_kind() {
           .uses_cmake_driver = true,
           .own_steps = {"tools", "source", "try"},
           .levers = {"ops", "dtypes", "components", "os", "lto", "gc", "icf", "packing"},
-          .benchmark_arguments = no_benchmark_arguments};
+          .benchmark_arguments = no_benchmark_arguments,
+          .own_checkout = "executorch"};  // its build insists on that name
 }
 
 }  // namespace tare

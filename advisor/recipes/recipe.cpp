@@ -80,21 +80,20 @@ void add_shared_fields(Draft& draft, const RuntimeKind& kind) {
   std::erase_if(levers, [&](const std::string& lever) { return !recipe.levers.contains(lever); });
   std::vector<std::string> accelerators = droppable_features();
   std::erase_if(accelerators, [&](const std::string& name) { return !recipe.features.contains(name); });
-  fields.texts.insert(
-      {{"runtime", kind.name},
-       {"title", kind.title},
-       {"repository", kind.repository},
-       {"version", recipe.version},
-       {"version_tag", "v" + recipe.version},
-       {"source_option", kind.source_marker.empty() ? "" : " --source " + kind.name + "-source"},
-       {"source_marker", kind.source_marker},
-       {"min_sdk", std::to_string(recipe.min_sdk)},
-       {"first_abi", recipe.abis.front()},
-       {"abi_words", join(recipe.abis, " ")},
-       {"library_words", join(recipe.libraries, " ")},
-       {"op_count", count_of(draft.needs.ops.size(), "op")},
-       {"levers", join(levers, ", ")},
-       {"droppable", join(accelerators, ", ")}});
+  fields.texts.insert({{"runtime", kind.name},
+                       {"title", kind.title},
+                       {"repository", kind.repository},
+                       {"version", recipe.version},
+                       {"version_tag", "v" + recipe.version},
+                       {"source_option", kind.source_marker.empty() ? "" : " --source " + kind.checkout()},
+                       {"source_marker", kind.source_marker},
+                       {"min_sdk", std::to_string(recipe.min_sdk)},
+                       {"first_abi", recipe.abis.front()},
+                       {"abi_words", join(recipe.abis, " ")},
+                       {"library_words", join(recipe.libraries, " ")},
+                       {"op_count", count_of(draft.needs.ops.size(), "op")},
+                       {"levers", join(levers, ", ")},
+                       {"droppable", join(accelerators, ", ")}});
   fields.flags.insert({{"version_is_assumed", recipe.version_is_assumed},
                        {"android", recipe.android},
                        {"is_" + kind.name, true},

@@ -30,6 +30,13 @@ std::vector<int> version_numbers(std::string_view version) {
   return numbers;
 }
 
+// "2.5" is "2.5.0".
+std::vector<int> full_version(std::string_view version) {
+  std::vector<int> numbers = version_numbers(version);
+  numbers.resize(3);
+  return numbers;
+}
+
 void add_once(std::vector<std::string>& list, const std::string& item) {
   if (std::ranges::count(list, item) == 0) list.push_back(item);
 }
@@ -138,7 +145,7 @@ void choose_version(Draft& draft, const RuntimeKind& kind) {
     recipe.version = whole;
   }
   if (is_older(recipe.version, kind.oldest_version)) recipe.version = kind.assume_version(draft.needs);
-  draft.changes_version = !found.empty() && version_numbers(found) != version_numbers(recipe.version);
+  draft.changes_version = !found.empty() && full_version(found) != full_version(recipe.version);
   if (!draft.changes_version) return;
   draft.withdraw_predictions();
   recipe.notes.push_back(fmt::format(
@@ -244,7 +251,7 @@ void choose_exports(Draft& draft, const RuntimeKind& kind) {
 }  // namespace
 
 bool is_older(std::string_view version, std::string_view than) {
-  return version_numbers(version) < version_numbers(than);
+  return full_version(version) < full_version(than);
 }
 
 void choose_targets(Draft& draft, const RuntimeKind& kind, const Advice& advice) {

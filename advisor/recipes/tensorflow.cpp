@@ -122,7 +122,6 @@ void write_flex(Draft& draft) {
   if (recipe.libraries.empty())
     recipe.libraries = {recipe.android ? "libtensorflowlite_flex_jni.so" : "libtensorflowlite_flex.so"};
   draft.fields.texts["dependency"] = "org.tensorflow:tensorflow-lite-select-tf-ops:" + recipe.version;
-  draft.fields.texts["source_option"] = " --source tflite-source";
   draft.fields.texts["attach"] = trim(recipe_template("flex/attach.txt"));
   draft.fields.texts["bazel_tools"] =
       trim(render("tensorflow/tools.md.in", {.flags = {{"android", recipe.android}}}));
@@ -170,6 +169,7 @@ RuntimeKind flex_kind() {
   kind.is_called_for = needs_flex;
   kind.benchmark_arguments = tflite_benchmark_arguments;
   kind.companion = "tflite";
+  kind.own_checkout = "tflite-source";
   return kind;
 }
 

@@ -234,3 +234,21 @@ def test_the_version_must_load_the_model(tare, recipe, corpus, tmp_path):
     assert runtime_of(recipe(tmp_path / "new.onnx"))["version"] > "1.21.0"
     arguments = [tmp_path / "new.onnx", "--runtime-version", "1.21.0", "-o", tmp_path / "no"]
     assert "cannot load" in tare("recipe", *arguments, code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("runtime", "op", "version"), [("tflite", "ADD", "2.5"), ("onnxruntime", "Add", "1.11")]
+)
+def test_the_oldest_version_needs_no_third_number(recipe, op_list, runtime, op, version):
+    assert (
+        runtime_of(recipe(*op_list(op, runtime), "--runtime-version", version))["version"] == f"{version}.0"
+    )
+
+
+@pytest.mark.parametrize(
+    ("runtime", "op"), [("tflite", "ADD"), ("flex", "Add"), ("executorch", "aten::add.out")]
+)
+def test_the_next_command_names_the_folder_that_the_readme_clones_into(tare, op_list, tmp_path, runtime, op):
+    command = tare("recipe", *op_list(op, runtime), "-o", "recipe", cwd=tmp_path).stdout.splitlines()[-1]
+    (folder,) = re.findall(r"^git clone .* (\S+)$", (tmp_path / "recipe/README.md").read_text(), re.MULTILINE)
+    assert command.split() == ["tare", "build", "recipe", "--source", folder, "-o", "slim"]
