@@ -41,6 +41,12 @@ bool is_obsolete(std::string_view abi) {
   return abi == "armeabi" || abi.starts_with("mips");
 }
 
+// Play wants the 64-bit libraries of each processor that an app has 32-bit ones for.
+bool can_drop(const std::string& abi, const std::set<std::string>& others) {
+  if (abi == "arm64-v8a" || (abi == "x86_64" && others.contains("x86"))) return false;
+  return !std::ranges::all_of(others, is_obsolete);
+}
+
 std::string abi_list(const std::set<std::string>& abis) {
   std::vector<std::string> words;
   for (const std::string& abi : abis) {
@@ -96,11 +102,12 @@ std::vector<Finding> missing_abi_libraries(const AppRuleInput& input) {
     rest.erase(abi);
     finding.message = fmt::format("{} lacks {}: loading {} there throws UnsatisfiedLinkError", abi,
                                   join_some(names, 2), names.size() == 1 ? "it" : "one");
-    finding.snippet =
-        fmt::format("android {{ defaultConfig {{ ndk {{ abiFilters += listOf({}) }} }} }}", abi_list(rest));
-    finding.fix = fmt::format(
-        "Add the {} build, unless the app never loads it there. Or drop that ABI with abiFilters.", abi);
-    if (abi_list(rest).empty()) finding.snippet.reset();
+    finding.fix = fmt::format("Add the {} build, unless the app never loads it there.", abi);
+    if (can_drop(abi, rest)) {
+      finding.fix += " Or drop that ABI with abiFilters.";
+      finding.snippet =
+          fmt::format("android {{ defaultConfig {{ ndk {{ abiFilters += listOf({}) }} }} }}", abi_list(rest));
+    }
     findings.push_back(std::move(finding));
   }
   return findings;

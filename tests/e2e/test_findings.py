@@ -174,6 +174,16 @@ def test_abis(audit, build):
     assert audit(apk({"lib/armeabi-v7a/liba.so": arm}))["findings"] == []
 
 
+def test_a_missing_library_never_costs_the_app_its_64_bit_abi(audit, build):
+    files = {ARM64: build(), "lib/armeabi-v7a/libb.so": build(abi="armeabi-v7a")}
+    fixes = {
+        each["abi"]: (each["fix"], each["snippet"])
+        for each in found(audit(apk(files)), "missing-abi-library")
+    }
+    assert 'listOf("arm64-v8a")' in fixes["armeabi-v7a"][1]
+    assert fixes["arm64-v8a"] == ("Add the arm64-v8a build, unless the app never loads it there.", None)
+
+
 def portable_executable(is_managed):
     file = bytearray(b"MZ" + bytes(1000))
     struct.pack_into("<I4s20xH", file, 0x3C, 0x40, b"PE\0\0", 0x20B)
