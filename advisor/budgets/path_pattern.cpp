@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/models/spelling.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -15,7 +16,7 @@ std::vector<std::string> names_in(std::string_view path) {
   std::vector<std::string> names;
   for (std::string_view name : split(path, '/')) {
     if (name.ends_with('!')) name.remove_suffix(1);  // an archive
-    if (!name.empty() && name != ".") names.emplace_back(name);
+    if (!name.empty() && name != ".") names.push_back(lower_case(name));
   }
   return names;
 }

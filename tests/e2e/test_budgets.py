@@ -55,6 +55,7 @@ def limit_of(tare, app, *options):
         ("total", None),
         ("path *.so", ["lib/arm64-v8a/liba.so", "lib/x86_64/liba.so"]),
         ("path lib/x86_64", ["lib/x86_64/liba.so"]),
+        ("PATH Lib/X86_64", ["lib/x86_64/liba.so"]),
         ("path:/assets/**", ["assets/weights", "assets/my notes/a.txt"]),
         ("path **/w?ights unpacked", ["assets/weights"]),
         ("path 'my notes/'", ["assets/my notes/a.txt"]),
