@@ -512,3 +512,10 @@ def test_the_page_does_not_depend_on_threads_and_keeps_its_licence(app, make_rep
     assert page == app.path.read_text()
     assert "Mike Bostock" in page
     assert "Redistribution and use in source and binary forms" in page
+
+
+def test_a_saving_that_rests_on_a_condition_says_so(make_report, corpus, open_page, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.write(corpus("face_detection_short_range.tflite"), "assets/face.tflite")
+    tab = open_page(make_report("audit", tmp_path / "a.zip"), "view=findings")
+    expect(tab.locator('[data-rule="model-without-runtime"] .saves')).to_contain_text("May save")

@@ -17,13 +17,14 @@ export function groupFindings(findings) {
 }
 
 /** @param {Finding} finding */
-function findingSaving({ saved_bytes: bytes, saved_download_bytes: download }) {
+function findingSaving({ saved_bytes: bytes, saved_download_bytes: download, conditional }) {
   const parts = [
     download ? [size(download), " of download"] : null,
     bytes ? [size(bytes), " uncompressed"] : null,
   ];
+  const verb = conditional ? "May save " : "Saves ";
   return download || bytes
-    ? el("p.saves", {}, "Saves ", parts[0], download && bytes ? ", " : null, parts[1])
+    ? el("p.saves", {}, verb, parts[0], download && bytes ? ", " : null, parts[1])
     : null;
 }
 

@@ -156,11 +156,14 @@ export function opsView(report) {
     each,
     `${capitalised(each)} ${withCommas(withStatus(each).length)}`,
   ]);
+  const whyNoOps = library.runtime?.complete
+    ? "This library has no kernels of its own."
+    : "This library's kernels could not be read.";
   const holder = el("");
   const update = () => {
     const text = chosen("op").trim().toLowerCase();
     const found = withStatus(status).filter((op) => opTitle(op).toLowerCase().includes(text));
-    const nothing = ops.length ? "No op matches." : "This library's kernels could not be read.";
+    const nothing = ops.length ? "No op matches." : whyNoOps;
     fill(
       holder,
       found.length ? table("ops", opColumns(ops), found, "-exclusive") : el("p.empty", {}, nothing),
