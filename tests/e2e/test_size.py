@@ -279,3 +279,13 @@ def test_libraries_of_other_abis_are_still_native_code(size, llvm, tmp_path):
             app.write(llvm.library("-g", abi=abi), f"lib/{abi}/libk.so")
     rows = sizes(size(tmp_path / "app.apk", "sections", "--abi", "x86"))
     assert rows["[native code not read]"] == llvm.library("-g").stat().st_size
+
+
+def test_an_ops_row_lacks_only_its_share_of_the_registering_code(size, tare, corpus):
+    library = corpus("tflite-2.14.0.aar", "jni/arm64-v8a/libtensorflowlite_jni.so")
+    rows = {row["name"]: row["bytes"] for row in size(library, "ops")["rows"]}
+    ops = [op for op in tare.json("ops", library)["libraries"][0]["ops"] if op["domain"] == "builtin"]
+    shares = [op["exclusive_bytes"] - rows.get(op["name"], 0) for op in ops]
+    (registering,) = tare.json("why", library, "CONV_2D")["matches"][0]["referrers"]
+    assert min(shares) >= 0
+    assert 0 < sum(shares) <= registering["bytes"]
