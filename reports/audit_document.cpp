@@ -8,9 +8,11 @@
 #include "advisor/total_saving.h"
 #include "analyzer/support/text.h"
 #include "reports/audit_report.h"
+#include "reports/finding_lines.h"
 #include "reports/names.h"
 #include "reports/package_document.h"
 #include "reports/prune_routes.h"
+#include "reports/runtimes_document.h"
 
 namespace tare {
 namespace {
@@ -36,9 +38,10 @@ class AuditWriter {
   }
 
   Document write() {
-    write_verdict();
+    write_health();
+    write_saving();
     write_sizes();
-    write_runtimes();
+    add(runtimes_document(inventory_, advice_, view_.shows_all));
     write_models();
     write_findings();
     return std::move(document_);
@@ -83,7 +86,6 @@ class AuditWriter {
 
   void write_group(const FindingGroup& group) {
     const Finding& finding = *group.finding;
-    const Tone tones[] = {Tone::faint, Tone::warning, Tone::bad};
     const bool is_whole_input =
         inventory_.inputs.size() == 1 && finding.path == inventory_.inputs.front().path;
     const bool has_evidence = !finding.evidence.empty();
@@ -99,14 +101,11 @@ class AuditWriter {
     }
     if (has_evidence && !is_short && group.paths.size() > 1)
       more += fmt::format("; {} more like it", group.paths.size() - 1);
-    line({{std::string(name_of(finding.severity)), tones[static_cast<size_t>(finding.severity)]},
-          fmt::format(" {}{}{}{}", place, place.empty() ? "" : ": ", finding.message, more),
-          {fmt::format(" [{}]", finding.rule), Tone::faint}},
-         2);
+    document_.emplace_back(finding_line(finding, place, more));
     if (is_short) return;
     for (size_t i = 0; view_.shows_all && i < finding.evidence.size(); ++i)
       line({{"- " + finding.evidence[i], Tone::faint}}, 4);
-    if (!finding.fix.empty()) line({{"Fix: ", Tone::faint}, finding.fix}, 4);
+    if (!finding.fix.empty()) document_.emplace_back(fix_line(finding));
     if (!view_.shows_all || !finding.snippet || finding.fix.find(*finding.snippet) != std::string::npos)
       return;
     for (const std::string_view text : split(*finding.snippet, '\n')) line({code(std::string(text))}, 6);
@@ -128,32 +127,27 @@ class AuditWriter {
 
   // A device installs one ABI of one app, so savings are added up within each and never across them.
   void write_saving() {
-    std::map<std::pair<std::string, size_t>, Saving> by_abi;
-    for (const size_t i : runtimes_) {
-      const auto saving = saving_of(inventory_.libraries[i], advice_.libraries[i]);
-      if (!saving || saving->bytes == 0) continue;
-      Saving& sum = by_abi[{inventory_.libraries[i].abi, inventory_.libraries[i].input}];
-      sum.bytes += saving->bytes;
-      sum.download_bytes = sum.download_bytes.value_or(0) + saving->download_bytes.value_or(0);
-    }
+    std::map<std::pair<std::string, size_t>, std::vector<size_t>> by_abi;  // then by input
+    for (const size_t i : runtimes_)
+      by_abi[{inventory_.libraries[i].abi, inventory_.libraries[i].input}].push_back(i);
+    std::erase_if(by_abi, [&](const auto& each) {
+      return rebuild_of(inventory_, advice_, each.second).saving.bytes == 0;
+    });
     if (by_abi.empty()) return;
-    const auto& [place, saving] = *by_abi.begin();  // arm64-v8a if it is there
+    const auto& [place, libraries] = *by_abi.begin();  // arm64-v8a if it is there
+    const Rebuild rebuild = rebuild_of(inventory_, advice_, libraries);
     const bool has_others = std::ranges::any_of(
-        by_abi, [&, input = place.second](const auto& each) { return each.first.second != input; });
+        by_abi, [input = place.second](const auto& each) { return each.first.second != input; });
     const std::string abi =
         has_others ? place.first + " of " + inventory_.inputs[place.second].path : place.first;
     line({{"Can save: ", Tone::good},
-          {human_size(saving.bytes), Tone::strong},
-          fmt::format(" ({} of download) on {}, by rebuilding without the unused ops.",
-                      human_size(*saving.download_bytes), abi)});
+          rebuild.basis == Basis::rough ? "roughly " : "",
+          {human_size(rebuild.saving.bytes), Tone::strong},
+          fmt::format(" ({} of download) on {}, by rebuilding without the unused {}.",
+                      human_size(*rebuild.saving.download_bytes), abi, rebuild.leaves_out)});
     line({{"Next: ", Tone::strong}, code(view_.recipe_command)});
     if (auto offer = prune_offer_line(inventory_, advice_, place.first, place.second))
       document_.emplace_back(std::move(*offer));
-  }
-
-  void write_verdict() {
-    write_health();
-    write_saving();
   }
 
   void write_sizes() {
@@ -170,108 +164,7 @@ class AuditWriter {
     note_rest(inputs.size(), most(3), "more input");
     add(devices_document(apps_));
     if (runtimes_.empty() || view_.shows_all) add(contents_document(inventory_, apps_, view_.shows_all));
-    if (view_.shows_all) write_largest_entries();
-  }
-
-  void write_largest_entries() {
-    std::vector<const Entry*> entries;
-    for (const Entry& entry : inventory_.entries) {
-      if (entry.depth == 0) entries.push_back(&entry);
-    }
-    if (entries.size() < 2) return;
-    std::ranges::stable_sort(entries, std::greater(), &Entry::stored_bytes);
-    entries.resize(std::min<size_t>(entries.size(), 20));
-    document_.emplace_back(Heading{});
-    Table table{{{"unpacked", true}, {"stored", true}, {"download", true}, {"largest files"}}};
-    for (const Entry* entry : entries) {
-      table.rows.push_back({size_text(entry->bytes), size_text(entry->stored_bytes),
-                            size_text(entry->download_bytes), code(entry->path)});
-    }
-    document_.emplace_back(std::move(table));
-  }
-
-  std::vector<Text> runtime_row(size_t index) const {
-    const Library& library = inventory_.libraries[index];
-    const LibraryAdvice& advice = advice_.libraries[index];
-    const auto& ops = advice.coverage.ops;
-    const std::string used =
-        advice.coverage.known ? std::to_string(std::ranges::count(ops, OpStatus::used, &OpCoverage::status))
-                              : "?";
-    const Rung* slim = advice.ladder.empty() ? nullptr : &advice.ladder.front();
-    return {library.abi,
-            ops.empty() ? (library.runtime->features.contains("no kernels") ? "none" : "?")
-                        : fmt::format("{} of {}", used, ops.size()),
-            size_text(library.bytes),
-            slim != nullptr ? size_text(slim->bytes_after) : size_text({}),
-            size_text(library.download_bytes),
-            slim != nullptr ? size_text(slim->download_bytes_after) : size_text({})};
-  }
-
-  void write_ladder(const LibraryAdvice& advice) {
-    std::vector<std::string> rungs;
-    rungs.reserve(advice.ladder.size());
-    for (const Rung& rung : advice.ladder) {
-      rungs.push_back(fmt::format("{} {}{}", lever_title(rung.lever), rung.basis == Basis::rough ? "~" : "",
-                                  human_size(rung.bytes_after)));
-    }
-    if (rungs.size() < 2) return;
-    const bool has_rough = advice.ladder.back().basis == Basis::rough;
-    line({{fmt::format("Levers in turn{}: ", has_rough ? " (~ is rough)" : ""), Tone::faint},
-          join(rungs, ", ")},
-         2);
-  }
-
-  void write_largest_unused(const LibraryAdvice& advice) {
-    std::vector<std::pair<uint64_t, std::string>> unused;
-    for (size_t i = 0; i < advice.op_costs.size(); ++i) {
-      const OpCoverage& op = advice.coverage.ops[i];
-      if (op.status == OpStatus::unused)
-        unused.emplace_back(advice.op_costs[i].exclusive_bytes, display_name(op.op));
-    }
-    if (unused.empty()) return;
-    std::ranges::sort(unused, std::greater());
-    std::vector<std::string> names;
-    names.reserve(unused.size());
-    for (const auto& [bytes, name] : unused) names.push_back(name + " " + human_size(bytes));
-    line({{"Largest unused: ", Tone::faint}, join_some(names, view_.shows_all ? 20 : 3)}, 2);
-  }
-
-  void write_kept(const Coverage& coverage) {
-    const auto kept =
-        std::ranges::count_if(coverage.ops, [](const OpCoverage& op) { return op.kept_because.has_value(); });
-    if (kept > 0)
-      line({{"Kept to be safe: ", Tone::faint},
-            count_of(kept, "op") + " that no model names; ",
-            code("tare ops"),
-            " says why."},
-           2);
-  }
-
-  void write_runtimes() {
-    std::map<std::string, std::vector<size_t>> by_title;
-    for (const size_t i : runtimes_) {
-      const Library& library = inventory_.libraries[i];
-      by_title[fmt::format("{} in {}", runtime_title(*library.runtime), base_name(library.path))].push_back(
-          i);
-    }
-    for (auto& [title, libraries] : by_title) {
-      std::ranges::stable_sort(libraries, {}, [&](size_t i) { return inventory_.libraries[i].abi; });
-      document_.emplace_back(Heading{title});
-      Table table{
-          {{"ABI"}, {"ops kept", true}, {"size", true}, {"slim", true}, {"download", true}, {"slim", true}}};
-      for (const size_t i : libraries) table.rows.push_back(runtime_row(i));
-      document_.emplace_back(std::move(table));
-      if (auto note = pruned_line(inventory_.libraries[libraries.front()]))
-        document_.emplace_back(std::move(*note));
-      const auto priced =
-          std::ranges::find_if(libraries, [&](size_t i) { return !advice_.libraries[i].ladder.empty(); });
-      if (priced == libraries.end()) continue;
-      document_.emplace_back(Line{
-          {{"Slim sizes are predicted. For " + inventory_.libraries[*priced].abi + ":", Tone::faint}}, 2});
-      write_ladder(advice_.libraries[*priced]);
-      write_largest_unused(advice_.libraries[*priced]);
-      write_kept(advice_.libraries[*priced].coverage);
-    }
+    if (view_.shows_all) add(largest_entries_document(inventory_));
   }
 
   void write_models() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "advisor/markdown_escapes.h"
 #include "advisor/recipes/draft.h"
 #include "analyzer/models/model_names.h"
 #include "analyzer/support/error.h"
@@ -13,8 +14,7 @@ namespace {
 
 constexpr const char* nothing_to_slim =
     "a library that TVM compiled holds only its own model's kernels, so it takes no op list. To compile a "
-    "model "
-    "with TVM, give it as a .onnx file, with --runtime tvm";
+    "model with TVM, give it as a .onnx file, with --runtime tvm";
 
 Needs find_onnx_models(const Inventory& inventory) {
   Needs needs{.known = true};
@@ -50,7 +50,7 @@ void add_models(Draft& draft) {
     draft.files["models/" + name + ".onnx"] = as_text(model->file.bytes);
     draft.recipe.libraries.push_back("lib" + name + ".so");
     draft.fields.lists["model_rows"].push_back(
-        fmt::format("| {} | `lib{}.so` |", code_span(model->path), name));
+        fmt::format("| {} | `lib{}.so` |", markdown_code(model->path, true), name));
     for (const ModelOp& op : model->ops) {
       if (op.op.domain == "ai.onnx") continue;
       draft.recipe.notes.push_back(
@@ -64,7 +64,7 @@ void add_models(Draft& draft) {
 
 // The app's libraries are of other runtimes, so no original has said which ABIs it has.
 void take_abis_of_app(Draft& draft) {
-  std::vector<std::string> abis = {"arm64-v8a", "armeabi-v7a", "x86_64", "x86"};
+  std::vector<std::string> abis(android_abis.begin(), android_abis.end());
   std::erase_if(abis, [&](const std::string& abi) {
     return std::ranges::none_of(draft.inventory.libraries, [&](const Library& library) {
       return library.abi == abi &&
