@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analyzer/models/find_models.h"
+#include "analyzer/models/op_list.h"
 #include "analyzer/models/tvm.h"
 #include "analyzer/package/read_input.h"
 #include "analyzer/support/error.h"
@@ -32,18 +32,20 @@ void keep_wanted_abis(Inventory& inventory, const AnalysisRequest& request) {
   }
 }
 
-void add_packed_models(Inventory& inventory) {
+void add_packed_models(Inventory& inventory, const Limits& limits) {
   for (const Library& library : inventory.libraries) {
     if (!library.runtime || library.runtime->name != "tvm") continue;
-    for (Model& model : find_packed_tvm_models(library.path, *library.image, inventory.diagnostics))
+    for (Model& model : find_packed_tvm_models(library.path, *library.image, limits, inventory.diagnostics))
       inventory.models.push_back(std::move(model));
   }
 }
 
 // --model may name a bundle or a folder of models. It adds nothing to the sizes.
 Inventory read_extra_models(const AnalysisRequest& request, Workers& workers) {
-  const AnalysisRequest models_only{
-      .download_sizes = false, .map_kernels = false, .keep_model_files = request.keep_model_files};
+  const AnalysisRequest models_only{.download_sizes = false,
+                                    .map_kernels = false,
+                                    .keep_model_files = request.keep_model_files,
+                                    .limits = request.limits};
   Inventory extra;
   for (const std::string& path : request.models) {
     Inventory found = read_input(path, models_only, workers);
@@ -83,10 +85,22 @@ std::set<std::string> likely_runtimes(const Inventory& inventory, const Analysis
   return runtimes;
 }
 
-Inventory read_op_lists(const std::vector<std::string>& paths, const std::set<std::string>& likely) {
+struct OpListFile {
+  std::string path;
+  Blob file;
+};
+
+// Each is opened only once, since it may be a pipe.
+std::vector<OpListFile> open_op_lists(const std::vector<std::string>& paths) {
+  std::vector<OpListFile> files;
+  files.reserve(paths.size());
+  for (const std::string& path : paths) files.push_back({path, map_file(path)});
+  return files;
+}
+
+Inventory read_op_lists(const std::vector<OpListFile>& files, const std::set<std::string>& likely) {
   Inventory lists;
-  for (const std::string& path : paths) {
-    const Blob file = map_file(path);
+  for (const auto& [path, file] : files) {
     try {
       lists.models.push_back(read_op_list(path, file.bytes, likely));
     } catch (const Error& error) {
@@ -101,13 +115,13 @@ Inventory read_op_lists(const std::vector<std::string>& paths, const std::set<st
 Inventory analyze(const AnalysisRequest& request, Workers& workers) {
   // The small files go first, so that a slip in a flag is reported at once.
   Inventory extra_models = read_extra_models(request, workers);
-  for (const std::string& path : request.op_lists) map_file(path);
+  const std::vector<OpListFile> op_lists = open_op_lists(request.op_lists);
   Inventory inventory = read_inputs(request, workers);
   keep_wanted_abis(inventory, request);
-  add_packed_models(inventory);
+  add_packed_models(inventory, request.limits);
   append(inventory, std::move(extra_models));
   settle_models(inventory, request);
-  append(inventory, read_op_lists(request.op_lists, likely_runtimes(inventory, request)));
+  append(inventory, read_op_lists(op_lists, likely_runtimes(inventory, request)));
   return inventory;
 }
 

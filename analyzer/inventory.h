@@ -40,4 +40,7 @@ struct Inventory {
   std::vector<Diagnostic> diagnostics;
 };
 
+// Moves everything in `part` to the end of `whole`.
+void append(Inventory& whole, Inventory&& part);
+
 }  // namespace tare

@@ -60,6 +60,42 @@ std::string map_kernels(Library& library, const RuntimeReader& reader, Workers& 
              : "some registering code could not be read, so it may have more ops than are listed";
 }
 
+// A delegate's library is linked with parts of the runtime, but has neither its API nor any kernel.
+bool holds_only_parts(const Library& library) {
+  const Runtime& runtime = *library.runtime;
+  const bool has_api =
+      runtime.features.contains("c") || runtime.features.contains("jni") || runtime.features.contains("c++");
+  return library.graph && runtime.registrations.empty() && !runtime.ran_out_of_steps && !has_api;
+}
+
+void find_runtime(Library& library, const AnalysisRequest& request, Workers& workers,
+                  std::vector<Diagnostic>& diagnostics) {
+  const RuntimeReader* chosen = nullptr;
+  for (const RuntimeReader* reader : runtime_readers) {
+    std::optional<Runtime> runtime = reader->recognise(*library.image);
+    if (!runtime) continue;
+    if (chosen != nullptr) {
+      if (std::ranges::count(chosen->built_from, runtime->name) != 0) continue;
+      library.runtime->embedded = true;
+      diagnostics.push_back(
+          {library.path, fmt::format("it also holds {}, whose kernels are not reported", runtime->name)});
+      continue;
+    }
+    runtime->step_limit = request.limits.steps;
+    library.runtime = std::move(runtime);
+    const std::string gap = request.map_kernels ? map_kernels(library, *reader, workers) : "";
+    if (holds_only_parts(library)) {
+      library.runtime.reset();
+      library.graph.reset();
+      continue;
+    }
+    chosen = reader;
+    if (!library.runtime->version && !request.assumed_version.empty())
+      library.runtime->version = request.assumed_version;
+    if (!gap.empty()) diagnostics.push_back({library.path, gap});
+  }
+}
+
 }  // namespace
 
 bool is_elf(Bytes bytes) {
@@ -78,36 +114,7 @@ Library read_library(const std::string& path, const Blob& file, const AnalysisRe
                   .image = image};
   if (!request.wants_abi(image->abi)) return library;
   for (const std::string& damage : image->damage) diagnostics.push_back({path, damage});
-  if (request.sizes_only) return library;
-
-  const RuntimeReader* chosen = nullptr;
-  for (const RuntimeReader* reader : runtime_readers) {
-    std::optional<Runtime> runtime = reader->recognise(*image);
-    if (runtime && library.runtime && std::ranges::count(chosen->built_from, runtime->name) != 0) continue;
-    if (runtime && library.runtime) {
-      library.runtime->embedded = true;
-      diagnostics.push_back(
-          {path, fmt::format("it also holds {}, whose kernels are not reported", runtime->name)});
-    } else if (runtime) {
-      chosen = reader;
-      library.runtime = std::move(runtime);
-      library.runtime->step_limit = request.limits.steps;
-      const std::string gap = request.map_kernels ? map_kernels(library, *reader, workers) : "";
-      // A delegate's library is linked with parts of the runtime, but has neither its API nor any kernel.
-      const bool has_api = library.runtime->features.contains("c") ||
-                           library.runtime->features.contains("jni") ||
-                           library.runtime->features.contains("c++");
-      if (library.graph && library.runtime->registrations.empty() && !has_api &&
-          !library.runtime->ran_out_of_steps) {
-        library.runtime.reset();
-        library.graph.reset();
-        continue;
-      }
-      if (!library.runtime->version && !request.assumed_version.empty())
-        library.runtime->version = request.assumed_version;
-      if (!gap.empty()) diagnostics.push_back({path, gap});
-    }
-  }
+  if (!request.sizes_only) find_runtime(library, request, workers, diagnostics);
   return library;
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "analyzer/package/layout.h"
+#include "analyzer/package/file_type.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
 #include "analyzer/support/text.h"

@@ -21,6 +21,9 @@ void add_shared_options(Command& command, SharedOptions& options) {
   command.option("--max-nesting", limits.nesting, "How many archives deep a file may lie (8)");
   command.restrict_to_range("--max-nesting", 0, 200);
   command.option("--max-entries", limits.entries, "How many entries an archive may have (1,000,000)");
+  command.option("--max-model-depth", limits.model_depth,
+                 "How deep a model's subgraphs or JSON may nest (200)");
+  command.restrict_to_range("--max-model-depth", 1, highest_model_depth);
   command.option("--max-steps", limits.steps,
                  "How long a function that registers kernels may run (2,000,000)");
   command.restrict_to_range("--max-steps", 1, 2'000'000'000);

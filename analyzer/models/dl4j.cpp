@@ -8,6 +8,7 @@
 
 #include "analyzer/models/dl4j_parts.h"
 #include "analyzer/models/formats.h"
+#include "analyzer/models/json_depth.h"
 #include "analyzer/models/nd4j_ops.h"
 #include "analyzer/package/zip.h"
 #include "analyzer/support/error.h"
@@ -19,7 +20,6 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr uint64_t largest_configuration = 64 << 20;
-constexpr int deepest_nesting = 64;
 
 struct Place {
   std::string_view key;
@@ -75,17 +75,16 @@ class ConfigurationReader {
  public:
   explicit ConfigurationReader(Dl4jParts& parts) : parts_(parts) {}
 
-  void read_members(const Json& value, int depth) {
-    if (depth > deepest_nesting) throw Error("configuration.json is nested too deeply");
+  void read_members(const Json& value) {
     if (!value.is_structured()) return;
     for (const auto& [key, member] : value.items()) {
       const auto* place = std::ranges::find(places, key, &Place::key);
       if (place == std::end(places)) {
-        read_other(key, member, depth + 1);
+        read_other(key, member);
       } else if (!place->holds_many) {
-        read_part(place->kind, member, depth + 1);
+        read_part(place->kind, member);
       } else if (member.is_structured()) {
-        for (const Json& each : member) read_part(place->kind, each, depth + 1);
+        for (const Json& each : member) read_part(place->kind, each);
       }
     }
   }
@@ -93,7 +92,7 @@ class ConfigurationReader {
   size_t layers() const { return layers_; }
 
  private:
-  void read_other(const std::string& key, const Json& member, int depth) {
+  void read_other(const std::string& key, const Json& member) {
     if (key == "dataType" && member.is_string()) {
       if (const auto type = nd4j_type(member.get<std::string>())) parts_.need(*type);
     }
@@ -104,14 +103,14 @@ class ConfigurationReader {
     if (member.is_array() && (key == "constraints" || key.starts_with("regularization"))) {
       for (const Json& each : member) note_if_foreign(setting_of(each, "@class").value_or("org.nd4j."));
     }
-    read_members(member, depth);
+    read_members(member);
   }
 
   void note_if_foreign(const std::string& name) {
     if (!is_upstreams(name)) parts_.lack("the class " + name, true);
   }
 
-  void read_part(std::string_view kind, const Json& value, int depth) {
+  void read_part(std::string_view kind, const Json& value) {
     if (value.is_null()) return;
     const bool is_wrapped = value.is_object() && value.size() == 1 && !value.contains("@class");
     const Json& part = is_wrapped ? value.front() : value;
@@ -124,7 +123,7 @@ class ConfigurationReader {
                           (kind == "layer" && parts_.add("vertex", short_name(name, kind), settings));
     if (!is_known) parts_.lack(fmt::format("the {} {}", kind, name), kind == "loss" || kind == "updater");
     if (kind == "layer" || kind == "vertex") ++layers_;
-    read_members(part, depth);
+    read_members(part);
   }
 
   Dl4jParts& parts_;
@@ -133,9 +132,8 @@ class ConfigurationReader {
 
 // Java writes each buffer's type as a string, after its length in two bytes. A buffer's shape comes first, in
 // integers that every build has.
-void read_stored_types(const ZipArchive& archive, const ZipEntry& entry, Dl4jParts& parts) {
+void read_stored_types(const Blob& content, Dl4jParts& parts) {
   constexpr size_t header_bytes = 512;
-  const Blob content = unpack(archive, entry);
   const std::string_view header = as_text(content.bytes).substr(0, header_bytes);
   for (const std::string_view name : {"FLOAT", "DOUBLE", "HALF", "BFLOAT16"}) {
     const std::string written = std::string{'\0', static_cast<char>(name.size())}.append(name);
@@ -150,14 +148,19 @@ const ZipEntry* find_entry(const ZipArchive& archive, std::string_view name) {
 
 }  // namespace
 
-std::optional<Model> read_dl4j(const ZipArchive& archive) {
+std::optional<Model> read_dl4j(const ZipArchive& archive, const Limits& limits) {
   const ZipEntry* configuration = find_entry(archive, "configuration.json");
   const ZipEntry* coefficients = find_entry(archive, "coefficients.bin");
   if (configuration == nullptr ||
       (coefficients == nullptr && find_entry(archive, "noParams.marker") == nullptr))
     return std::nullopt;
   if (configuration->bytes > largest_configuration) throw Error("its configuration.json is far too large");
-  const Blob text = unpack(archive, *configuration);
+  const auto open = [&](const ZipEntry& entry) {
+    if (limits.unpacked_bytes && entry.bytes > *limits.unpacked_bytes) refuse_to_unpack();
+    return unpack(archive, entry);
+  };
+  const Blob text = open(*configuration);
+  check_json_depth(as_text(text.bytes), limits);
   const Json root = Json::parse(as_text(text.bytes), nullptr, false);
   if (!root.is_object()) throw Error("its configuration.json is not JSON");
 
@@ -165,15 +168,15 @@ std::optional<Model> read_dl4j(const ZipArchive& archive) {
   parts.add("network", "any");
   parts.need("float32");
   ConfigurationReader reader(parts);
-  reader.read_members(root, 0);
+  reader.read_members(root);
   if (reader.layers() == 0) throw Error("its configuration.json has no layer");
 
   // The stored type overrides the configuration's, which old files lack. A normaliser's may be another.
-  if (coefficients != nullptr) read_stored_types(archive, *coefficients, parts);
+  if (coefficients != nullptr) read_stored_types(open(*coefficients), parts);
   for (const std::string_view name : {"normalizer.bin", "preprocessor.bin"}) {
     const ZipEntry* entry = find_entry(archive, name);
     if (entry == nullptr) continue;
-    read_stored_types(archive, *entry, parts);
+    read_stored_types(open(*entry), parts);
     parts.need("bool");
   }
   return parts.finish("dl4j");

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <optional>
 #include <string_view>
-
-#include "analyzer/models/model.h"
 
 namespace tare {
 
@@ -20,8 +17,5 @@ enum class KernelSet {
 };
 
 KernelSet kernel_set_of(std::string_view op_name);
-
-// An --ops file in the form of EXECUTORCH_SELECT_OPS_LIST; nothing for any other text.
-std::optional<Model> read_executorch_op_list(std::string_view text);
 
 }  // namespace tare

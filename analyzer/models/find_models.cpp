@@ -13,6 +13,7 @@
 #include "analyzer/models/formats.h"
 #include "analyzer/models/model_names.h"
 #include "analyzer/models/tvm.h"
+#include "analyzer/package/file_type.h"
 #include "analyzer/package/zip.h"
 #include "analyzer/support/error.h"
 
@@ -26,14 +27,14 @@ struct Format {
   // For a format that is also looked for inside other files.
   std::string_view magic;  // at magic_offset
   bool (*starts_like)(Bytes) = nullptr;
-  Model (*read)(Bytes) = nullptr;
+  Model (*read)(Bytes, const Limits&) = nullptr;
   // For one that is only ever a whole file, or a whole archive: see formats.h.
-  std::optional<Model> (*read_file)(std::string_view path, Bytes) = nullptr;
-  std::optional<Model> (*read_archive)(const ZipArchive&) = nullptr;
+  std::optional<Model> (*read_file)(std::string_view path, Bytes, const Limits&) = nullptr;
+  std::optional<Model> (*read_archive)(const ZipArchive&, const Limits&) = nullptr;
 };
 
-Model read_embedded_onnx(Bytes bytes) {
-  return read_onnx(bytes.first(onnx_extent(bytes)));
+Model read_embedded_onnx(Bytes bytes, const Limits& limits) {
+  return read_onnx(bytes.first(onnx_extent(bytes)), limits);
 }
 
 constexpr size_t magic_offset = 4;
@@ -59,11 +60,6 @@ struct Candidate {
 bool has_magic(Bytes bytes, const Format& format) {
   return !format.magic.empty() && bytes.size() >= magic_offset &&
          as_text(bytes).substr(magic_offset).starts_with(format.magic);
-}
-
-// MediaPipe pads the front of a .task archive, to align the models in it.
-bool is_zip(Bytes bytes) {
-  return as_text(bytes).substr(0, 8).find("PK\3\4") != std::string_view::npos;
 }
 
 template <size_t row, size_t place>
@@ -115,10 +111,10 @@ Model unreadable(const std::string& path, const Format& format, uint64_t size, s
   return {path, std::string(format.name), std::string(format.runtime), size, false};
 }
 
-Model read_model(const std::string& path, const Format& format, Bytes bytes,
+Model read_model(const std::string& path, const Format& format, Bytes bytes, const Limits& limits,
                  std::vector<Diagnostic>& diagnostics) {
   try {
-    Model model = format.read(bytes);
+    Model model = format.read(bytes, limits);
     model.path = path;
     return model;
   } catch (const Error& error) {
@@ -145,36 +141,36 @@ std::optional<Model> read_whole(const std::string& path, uint64_t size, std::vec
 }
 
 // A whole file may be ONNX without starting like it: its writer used another order, or its graph has no node.
-std::optional<Model> read_whole_onnx(const std::string& path, Bytes bytes, bool named_so) {
+std::optional<Model> read_whole_onnx(const std::string& path, Bytes bytes, bool named_so,
+                                     const Limits& limits, std::vector<Diagnostic>& diagnostics) {
   constexpr std::string_view first_keys = "\x08\x12\x3a\x42";  // IR version, producer, graph, opset
   if (bytes.empty() ||
       (!named_so && first_keys.find(static_cast<char>(bytes[0])) == std::string_view::npos)) {
     return std::nullopt;
   }
   try {
-    Model model = read_onnx(bytes);
+    Model model = read_onnx(bytes, limits);
     model.path = path;
     const bool is_versioned =
         std::ranges::any_of(model.ops, [](const ModelOp& op) { return !op.versions.empty(); });
     return named_so || is_versioned ? std::optional(std::move(model)) : std::nullopt;
+  } catch (const LimitError& error) {
+    return unreadable(path, onnx_format, bytes.size(), error.what(), diagnostics);
   } catch (const Error&) {
     return std::nullopt;
   }
 }
 
-bool is_gzip(Bytes bytes) {
-  return as_text(bytes).starts_with("\x1f\x8b");
-}
-
 // The format whose start the first inflated bytes have; null if there is none.
 const Format* gzipped_format(Bytes bytes) {
+  if (!as_text(bytes).starts_with("\x1f\x8b")) return nullptr;
   constexpr int with_gzip_header = MAX_WBITS + 16;
   std::array<uint8_t, 4096> head{};
   z_stream stream{.next_in = const_cast<uint8_t*>(bytes.data()),
                   .avail_in = static_cast<uInt>(std::min(bytes.size(), 4 * head.size())),
                   .next_out = head.data(),
                   .avail_out = head.size()};
-  if (!is_gzip(bytes) || inflateInit2(&stream, with_gzip_header) != Z_OK) return nullptr;
+  if (inflateInit2(&stream, with_gzip_header) != Z_OK) return nullptr;
   inflate(&stream, Z_SYNC_FLUSH);
   inflateEnd(&stream);
   for (const Format& format : formats) {
@@ -184,27 +180,28 @@ const Format* gzipped_format(Bytes bytes) {
   return nullptr;
 }
 
-std::string_view why_not_a_model(Bytes bytes) {
-  if (bytes.empty()) return "the file is empty";
-  if (as_text(bytes).starts_with("version https://git-lfs"))
-    return "it is a Git LFS pointer; run git lfs pull";
-  return "encrypted, compressed or damaged";
-}
-
 }  // namespace
 
-std::vector<Model> find_models(const std::string& path, Bytes bytes, std::vector<Diagnostic>& diagnostics) {
+std::string why_not_a_model(Bytes bytes) {
+  const std::optional<std::string> stray = describe_stray_file(bytes);
+  return stray ? "it is " + *stray : "encrypted, compressed or damaged";
+}
+
+std::vector<Model> find_models(const std::string& path, Bytes bytes, std::vector<Diagnostic>& diagnostics,
+                               const Limits& limits) {
   const auto* marked =
       std::ranges::find_if(formats, [&](const Format& format) { return has_magic(bytes, format); });
   const ModelName name = parse_model_name(path);
   std::vector<Model> models;
   if (marked != std::end(formats)) {
-    models.push_back(read_model(path, *marked, bytes, diagnostics));
+    models.push_back(read_model(path, *marked, bytes, limits, diagnostics));
   } else if (const Format* packed = gzipped_format(bytes)) {
     return {unreadable(path, *packed, bytes.size(), "it is gzip-compressed", diagnostics)};
-  } else if (auto whole = read_whole(path, bytes.size(), diagnostics, &Format::read_file, path, bytes)) {
+  } else if (auto whole =
+                 read_whole(path, bytes.size(), diagnostics, &Format::read_file, path, bytes, limits)) {
     return {std::move(*whole)};
-  } else if (auto model = read_whole_onnx(path, bytes, name.format == onnx_format.name)) {
+  } else if (auto model =
+                 read_whole_onnx(path, bytes, name.format == onnx_format.name, limits, diagnostics)) {
     return {std::move(*model)};
   }
 
@@ -214,14 +211,14 @@ std::vector<Model> find_models(const std::string& path, Bytes bytes, std::vector
     const uint64_t offset = first_unread + found_at;
     if (offset < unread) continue;
     const std::string place = offset == 0 ? path : fmt::format("{}@{:#x}", path, offset);
-    models.push_back(read_model(place, *format, bytes.subspan(offset), diagnostics));
+    models.push_back(read_model(place, *format, bytes.subspan(offset), limits, diagnostics));
     if (models.back().readable) unread = offset + models.back().bytes;
   }
   // What follows a lone model, such as an archive of labels, is part of it.
   if (models.size() == 1 && models.front().path == path) models.front().bytes = bytes.size();
 
   // An archive comes here only if it could not be opened, and then the scan misses its compressed models.
-  if (!name.format.empty() && (models.empty() || is_zip(bytes))) {
+  if (!name.format.empty() && (models.empty() || starts_like_zip(bytes))) {
     const Format& claimed = *std::ranges::find(formats, name.format, &Format::name);
     models.push_back(unreadable(path, claimed, bytes.size(), why_not_a_model(bytes), diagnostics));
   }
@@ -229,8 +226,8 @@ std::vector<Model> find_models(const std::string& path, Bytes bytes, std::vector
 }
 
 std::optional<Model> find_archived_model(const std::string& path, const ZipArchive& archive,
-                                         std::vector<Diagnostic>& diagnostics) {
-  return read_whole(path, archive.file.bytes.size(), diagnostics, &Format::read_archive, archive);
+                                         std::vector<Diagnostic>& diagnostics, const Limits& limits) {
+  return read_whole(path, archive.file.bytes.size(), diagnostics, &Format::read_archive, archive, limits);
 }
 
 }  // namespace tare

@@ -7,10 +7,9 @@
 
 #include "analyzer/models/formats.h"
 #include "analyzer/models/op_table.h"
-#include "analyzer/models/protobuf.h"
-#include "analyzer/models/spelling.h"
 #include "analyzer/models/tensorflow_node.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/protobuf.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -162,29 +161,23 @@ Model read_graph(std::string_view file) {
 
 }  // namespace
 
-std::optional<Model> read_graphdef(std::string_view path, Bytes bytes) {
+std::optional<Model> read_graphdef(std::string_view path, Bytes bytes, const Limits& /*limits*/) {
   const std::string_view file = as_text(bytes);
   const bool is_named = is_named_pb(path);
-  if (is_named && !is_protobuf(file) && !starts_with_node(file)) {
-    throw Error("{}", file.starts_with("version https://git-lfs")
-                          ? "it is a Git LFS pointer; run git lfs pull"
-                          : "encrypted, compressed or damaged");
-  }
+  if (is_named && !is_protobuf(file) && !starts_with_node(file)) throw Error("{}", why_not_a_model(bytes));
   // A writer may put the functions or the version first.
   if (!is_named && !starts_with_node(file)) return std::nullopt;
   try {
     Model model = read_graph(file);
     return has_types(model) ? std::optional(std::move(model)) : std::nullopt;
   } catch (const Error&) {
-    const bool has_type_attribute = file.find(
-                                        "\x0a\x05"
-                                        "dtype\x12\x02\x30") != std::string_view::npos;
-    if (starts_with_node(file) && has_type_attribute) throw;
+    constexpr std::string_view type_attribute = "\n\5dtype\22\2\60";  // the key, and the start of a type
+    if (starts_with_node(file) && file.find(type_attribute) != std::string_view::npos) throw;
     return std::nullopt;
   }
 }
 
-std::optional<Model> read_saved_model(std::string_view path, Bytes bytes) {
+std::optional<Model> read_saved_model(std::string_view path, Bytes bytes, const Limits& /*limits*/) {
   const std::string_view file = as_text(bytes);
   const bool is_named = base_name(path) == "saved_model.pb";
   constexpr std::string_view version_1_and_a_graph = "\x08\x01\x12";
@@ -194,7 +187,7 @@ std::optional<Model> read_saved_model(std::string_view path, Bytes bytes) {
     for (const pbf_reader& meta_graph : all_messages(message_in(file), saved_meta_graph))
       reader.add(first_message(meta_graph, meta_graph_graph));
   } catch (const protozero::exception&) {
-    if (is_named) throw Error("it is cut short, encrypted or damaged");
+    if (is_named) throw Error("{}", why_not_a_model(bytes));
     return std::nullopt;
   } catch (const Error&) {
     if (is_named) throw;

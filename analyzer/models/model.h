@@ -28,7 +28,7 @@ struct ModelOp {
   OpId op;
   std::set<int> versions;        // TFLite's op versions, or ONNX opsets; empty if not stated
   std::set<std::string> types;   // element types that its nodes read or write, as far as known
-  std::vector<NodeTypes> nodes;  // ONNX only: the distinct ones
+  std::vector<NodeTypes> nodes;  // ONNX and TensorFlow only: the distinct ones
   bool all_types_known = false;  // whether `types` and `nodes` leave nothing out
 };
 
@@ -44,7 +44,7 @@ struct TvmParts;
 // What a model, or an --ops file, needs from a runtime.
 struct Model {
   std::string path;     // a model inside another file is "<file>@0x<offset>"
-  std::string format;   // "tflite", "onnx", "ort"; "ops" for an --ops file
+  std::string format;   // as in find_models.cpp's table; "ops" for an --ops file
   std::string runtime;  // the runtime that loads it; empty if an --ops file does not say
   uint64_t bytes = 0;
   bool readable = true;      // false: recognised as a model, but its ops could not be read
@@ -55,7 +55,7 @@ struct Model {
   std::set<std::string> types;        // .onnx: the element types of its values, as far as known
   std::optional<int> format_version;  // of an .ort file, or a .onnx file's IR version
   Blob file;                          // its bytes, if AnalysisRequest::keep_model_files
-  std::vector<Port> inputs;           // TensorFlow only, as are `outputs`
+  std::vector<Port> inputs;           // TensorFlow and TFLite only, as are `outputs`
   std::vector<Port> outputs;
   // ND4J: what it needs if it is trained too; analyze() puts that in its place if asked.
   std::shared_ptr<const Model> when_trained;

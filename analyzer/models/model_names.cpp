@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cctype>
 
-#include "analyzer/models/spelling.h"
 #include "analyzer/support/text.h"
 
 namespace tare {

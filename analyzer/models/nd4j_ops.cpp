@@ -1,11 +1,8 @@
 #include "analyzer/models/nd4j_ops.h"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 
-#include "analyzer/models/spelling.h"
-#include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
 #include "analyzer/support/upstream_table.h"
 
@@ -42,18 +39,6 @@ bool matches(std::string_view pattern, std::string_view op) {
   return pattern.ends_with('*') ? op.starts_with(pattern.substr(0, pattern.size() - 1)) : op == pattern;
 }
 
-// The word after each `lead` in the text, with the character that ends it.
-std::vector<std::pair<std::string_view, char>> words_after(std::string_view text, std::string_view lead) {
-  std::vector<std::pair<std::string_view, char>> words;
-  for (size_t at = text.find(lead); at != std::string_view::npos; at = text.find(lead, at)) {
-    const size_t start = at += lead.size();
-    while (at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_'))
-      ++at;
-    words.emplace_back(text.substr(start, at - start), at < text.size() ? text[at] : '\n');
-  }
-  return words;
-}
-
 }  // namespace
 
 std::optional<std::string> nd4j_type(std::string_view name) {
@@ -81,17 +66,14 @@ std::string nd4j_op_name(std::string_view name) {
   return std::string(is_nd4j_op(name) || synonym == facts().op_by_synonym.end() ? name : synonym->second);
 }
 
-std::optional<OpId> resolve_nd4j_op(std::string_view domain, std::string_view name) {
-  if (!domain.empty()) return std::nullopt;
-  if (std::string exact = nd4j_op_name(name); is_nd4j_op(exact)) return OpId{"", std::move(exact)};
-  const std::string wanted = folded(name);
-  for (const auto& [op, calls] : facts().calls) {
-    if (folded(op) == wanted) return OpId{"", std::string(op)};
-  }
-  for (const auto& [synonym, op] : facts().op_by_synonym) {
-    if (folded(synonym) == wanted) return OpId{"", std::string(op)};
-  }
-  return std::nullopt;
+const KnownOps& known_nd4j_ops() {
+  static const KnownOps known = [] {
+    KnownOps ops;
+    for (const auto& [op, calls] : facts().calls) ops.add(op, op);
+    for (const auto& [synonym, op] : facts().op_by_synonym) ops.add(synonym, op);
+    return ops;
+  }();
+  return known;
 }
 
 std::vector<std::string_view> nd4j_ops_called_by(std::string_view op) {
@@ -125,22 +107,6 @@ std::vector<ModelOp> nd4j_model_ops(const std::set<std::string>& names) {
   ops.reserve(resolved.size());
   for (const std::string& name : resolved) ops.push_back({.op = {"", name}});
   return ops;
-}
-
-std::optional<Model> read_nd4j_log(std::string_view text) {
-  const auto executed = words_after(text, "Executing op: [");
-  if (executed.empty()) return std::nullopt;
-  std::set<std::string> names;
-  for (const auto& [name, end] : executed) {
-    if (name.empty() || end != ']') throw Error("the op's name is cut short in 'Executing op: [{}'", name);
-    // The loops that Java calls directly are logged under the name of their wrapper, and are in every build.
-    if (!name.starts_with("Legacy")) names.emplace(name);
-  }
-  Model model{.runtime = "nd4j", .ops = nd4j_model_ops(names)};
-  for (const auto& [name, end] : words_after(text, "; dtype: ")) {
-    if (const auto type = nd4j_type(name)) model.types.insert(*type);
-  }
-  return model;
 }
 
 }  // namespace tare

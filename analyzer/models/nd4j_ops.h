@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/models/known_ops.h"
 #include "analyzer/models/model.h"
 
 namespace tare {
@@ -26,8 +27,7 @@ bool is_nd4j_op(std::string_view name);
 // "matmul" for its synonym "mmul"; any other name as it is.
 std::string nd4j_op_name(std::string_view name);
 
-// The same for a name that a person typed, in any case; nothing if it is no op's.
-std::optional<OpId> resolve_nd4j_op(std::string_view domain, std::string_view name);
+const KnownOps& known_nd4j_ops();  // with their synonyms
 
 // The ops whose classes this one's code uses.
 std::vector<std::string_view> nd4j_ops_called_by(std::string_view op);
@@ -40,8 +40,5 @@ std::set<std::string> nd4j_guards_for(std::string_view op);
 
 // Model::ops for these names, with synonyms resolved.
 std::vector<ModelOp> nd4j_model_ops(const std::set<std::string>& names);
-
-// An --ops form: what ND4J prints in verbose mode, among any other text.
-std::optional<Model> read_nd4j_log(std::string_view text);
 
 }  // namespace tare

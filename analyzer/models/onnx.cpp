@@ -107,8 +107,8 @@ class GraphWalker {
 
 }  // namespace
 
-Model read_onnx(Bytes bytes) {
-  const OnnxFile file = parse_onnx(bytes);
+Model read_onnx(Bytes bytes, const Limits& limits) {
+  const OnnxFile file = parse_onnx(bytes, limits);
   GraphWalker walker(file);
   Model model{.format = "onnx", .runtime = "onnxruntime", .bytes = bytes.size(), .optimised_at_load = true};
   model.opsets = walker.opsets();

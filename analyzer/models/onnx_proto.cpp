@@ -1,8 +1,8 @@
 #include "analyzer/models/onnx_proto.h"
 
 #include "analyzer/models/onnx_types.h"
-#include "analyzer/models/protobuf.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/protobuf.h"
 
 namespace tare {
 namespace {
@@ -48,8 +48,6 @@ enum TensorKey { tensor_data_type = number(2), tensor_name = nested(8) };
 enum ValueKey { value_name = nested(1), value_type = nested(2) };
 enum TypeKey { type_tensor = nested(1), type_element = number(1) };
 
-constexpr int deepest_nesting = 200;
-
 void read_opset(const pbf_reader& opset, std::map<std::string, int>& opsets) {
   opsets[onnx_domain(first_text(opset, opset_domain))] = static_cast<int>(first_number(opset, opset_version));
 }
@@ -59,9 +57,9 @@ void declare(std::string_view name, int64_t type_code, OnnxGraph& graph) {
   if (type.empty()) type = onnx_tensor_type(type_code);
 }
 
-OnnxGraph read_graph(pbf_reader reader, int depth);
+OnnxGraph read_graph(pbf_reader reader, unsigned depth, const Limits& limits);
 
-void read_attribute(pbf_reader reader, OnnxNode& node, int depth) {
+void read_attribute(pbf_reader reader, OnnxNode& node, unsigned depth, const Limits& limits) {
   const std::string_view name = first_text(reader, attribute_name);
   if (name == "to" || name == "dtype")
     node.attribute_type = onnx_tensor_type(first_number(reader, attribute_integer));
@@ -71,14 +69,14 @@ void read_attribute(pbf_reader reader, OnnxNode& node, int depth) {
   }
   while (reader.next()) {
     if (reader.tag_and_type() == attribute_graph || reader.tag_and_type() == attribute_graphs) {
-      node.subgraphs.push_back(read_graph(reader.get_message(), depth + 1));
+      node.subgraphs.push_back(read_graph(reader.get_message(), depth + 1, limits));
     } else {
       reader.skip();
     }
   }
 }
 
-OnnxNode read_node(pbf_reader reader, int depth) {
+OnnxNode read_node(pbf_reader reader, unsigned depth, const Limits& limits) {
   OnnxNode node{.op = {.domain = std::string(onnx_default_domain)}};
   while (reader.next()) {
     switch (reader.tag_and_type()) {
@@ -86,7 +84,7 @@ OnnxNode read_node(pbf_reader reader, int depth) {
       case node_output: node.outputs.push_back(text_of(reader)); break;
       case node_op_type: node.op.name = text_of(reader); break;
       case node_domain: node.op.domain = onnx_domain(text_of(reader)); break;
-      case node_attribute: read_attribute(reader.get_message(), node, depth); break;
+      case node_attribute: read_attribute(reader.get_message(), node, depth, limits); break;
       default: reader.skip();
     }
   }
@@ -94,12 +92,12 @@ OnnxNode read_node(pbf_reader reader, int depth) {
   return node;
 }
 
-OnnxGraph read_graph(pbf_reader reader, int depth) {
-  if (depth > deepest_nesting) throw Error("its subgraphs nest too deeply");
+OnnxGraph read_graph(pbf_reader reader, unsigned depth, const Limits& limits) {
+  check_model_depth(depth, limits);
   OnnxGraph graph;
   while (reader.next()) {
     switch (reader.tag_and_type()) {
-      case graph_node: graph.nodes.push_back(read_node(reader.get_message(), depth)); break;
+      case graph_node: graph.nodes.push_back(read_node(reader.get_message(), depth, limits)); break;
       case graph_initializer: {
         const pbf_reader tensor = reader.get_message();
         declare(first_text(tensor, tensor_name), first_number(tensor, tensor_data_type), graph);
@@ -119,16 +117,16 @@ OnnxGraph read_graph(pbf_reader reader, int depth) {
   return graph;
 }
 
-OnnxFunction read_function(pbf_reader reader) {
+OnnxFunction read_function(pbf_reader reader, const Limits& limits) {
   OnnxFunction function{.id = {.domain = std::string(onnx_default_domain)}};
   OnnxNode defaults;
   while (reader.next()) {
     switch (reader.tag_and_type()) {
       case function_name: function.id.name = text_of(reader); break;
       case function_domain: function.id.domain = onnx_domain(text_of(reader)); break;
-      case function_node: function.body.nodes.push_back(read_node(reader.get_message(), 0)); break;
+      case function_node: function.body.nodes.push_back(read_node(reader.get_message(), 0, limits)); break;
       case function_opset: read_opset(reader.get_message(), function.opsets); break;
-      case function_attribute: read_attribute(reader.get_message(), defaults, 0); break;
+      case function_attribute: read_attribute(reader.get_message(), defaults, 0, limits); break;
       default: reader.skip();
     }
   }
@@ -136,18 +134,18 @@ OnnxFunction read_function(pbf_reader reader) {
   return function;
 }
 
-OnnxFile read_file(pbf_reader reader) {
+OnnxFile read_file(pbf_reader reader, const Limits& limits) {
   OnnxFile file;
   file.ir_version = static_cast<int>(first_number(reader, model_ir_version));
   int graphs = 0;
   while (reader.next()) {
     switch (reader.tag_and_type()) {
       case model_graph:
-        file.graph = read_graph(reader.get_message(), 0);
+        file.graph = read_graph(reader.get_message(), 0, limits);
         ++graphs;
         break;
       case model_opset: read_opset(reader.get_message(), file.opsets); break;
-      case model_function: file.functions.push_back(read_function(reader.get_message())); break;
+      case model_function: file.functions.push_back(read_function(reader.get_message(), limits)); break;
       default: reader.skip();
     }
   }
@@ -158,9 +156,9 @@ OnnxFile read_file(pbf_reader reader) {
 
 }  // namespace
 
-OnnxFile parse_onnx(Bytes bytes) {
+OnnxFile parse_onnx(Bytes bytes, const Limits& limits) {
   try {
-    return read_file(pbf_reader(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
+    return read_file(message_in(as_text(bytes)), limits);
   } catch (const protozero::exception&) {
     throw Error("truncated or damaged");
   }

@@ -8,6 +8,7 @@
 
 #include "analyzer/models/op_id.h"
 #include "analyzer/support/bytes.h"
+#include "analyzer/support/limits.h"
 
 namespace tare {
 
@@ -41,6 +42,6 @@ struct OnnxFile {
 };
 
 // Throws Error unless all of `bytes` is a ModelProto with a graph and an opset.
-OnnxFile parse_onnx(Bytes bytes);
+OnnxFile parse_onnx(Bytes bytes, const Limits& limits);
 
 }  // namespace tare

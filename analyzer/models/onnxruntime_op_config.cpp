@@ -1,11 +1,11 @@
-#include "analyzer/models/onnxruntime_op_config.h"
-
 #include <algorithm>
-#include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "analyzer/models/list_lines.h"
 #include "analyzer/models/onnx_types.h"
+#include "analyzer/models/op_list_forms.h"
 #include "analyzer/models/op_names.h"
+#include "analyzer/models/op_table.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
 
@@ -17,9 +17,9 @@ constexpr size_t most_arguments = 64;
 std::optional<std::vector<int>> parse_opsets(std::string_view text) {
   std::vector<int> opsets;
   for (const std::string_view part : split(text, ',')) {
-    const std::string_view digits = trim(part);
-    const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), opsets.emplace_back());
-    if (parsed.ec != std::errc() || parsed.ptr != digits.data() + digits.size()) return std::nullopt;
+    const auto opset = whole_number<int>(trim(part));
+    if (!opset) return std::nullopt;
+    opsets.push_back(*opset);
   }
   return opsets;
 }
@@ -89,8 +89,6 @@ void read_entry(std::string_view domain, const std::vector<int>& opsets, std::st
   }
 }
 
-}  // namespace
-
 bool is_config_line(std::string_view line) {
   const auto fields = split(line, ';');
   return line.starts_with('!') || (fields.size() >= 2 && parse_opsets(fields[1]));
@@ -107,6 +105,23 @@ void read_config_line(std::string_view line, OpTable& ops) {
   for (const std::string_view entry : split_entries(line.substr(fields[0].size() + fields[1].size() + 2))) {
     read_entry(trim(fields[0]), *opsets, entry, ops);
   }
+}
+
+}  // namespace
+
+std::optional<Model> read_onnxruntime_config(std::string_view text) {
+  const std::vector<ListLine> lines = list_lines(text);
+  if (std::ranges::none_of(lines, [](const ListLine& line) { return is_config_line(line.text); }))
+    return std::nullopt;
+  OpTable ops;
+  for (const ListLine& line : lines) {
+    try {
+      read_config_line(line.text, ops);
+    } catch (const Error& error) {
+      throw Error("line {}: {}", line.number, error.what());
+    }
+  }
+  return Model{.runtime = "onnxruntime", .ops = std::move(ops).sorted()};
 }
 
 }  // namespace tare

@@ -1,73 +1,39 @@
 // An --ops file is typed by a person, and a name dropped from it drops a kernel from the app. So it is read
 // loosely as to form, and strictly as to content: every name must be an op of one runtime.
+#include "analyzer/models/op_list.h"
+
 #include <algorithm>
 #include <tuple>
 
-#include "analyzer/models/executorch_ops.h"
 #include "analyzer/models/find_models.h"
-#include "analyzer/models/log_lines.h"
-#include "analyzer/models/nd4j_ops.h"
-#include "analyzer/models/onnxruntime_op_config.h"
+#include "analyzer/models/list_lines.h"
+#include "analyzer/models/op_list_forms.h"
 #include "analyzer/models/op_names.h"
+#include "analyzer/models/op_table.h"
 #include "analyzer/models/plain_text.h"
-#include "analyzer/models/spelling.h"
-#include "analyzer/models/tensorflow_ops.h"
-#include "analyzer/package/layout.h"
+#include "analyzer/package/file_type.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
 namespace {
 
-struct Line {
-  size_t number;
-  std::string text;
-};
-
-std::vector<Line> lines_of(std::string_view text) {
-  std::vector<Line> lines;
-  size_t number = 0;
-  for (const std::string_view line : split(text, '\n')) {
-    ++number;
-    const std::string bare = without_log_prefix(line);
-    const std::string_view content = trim(std::string_view(bare).substr(0, bare.find('#')));
-    // A Markdown fence, and the line by which Excel names its separator.
-    if (content.starts_with("```") || content.starts_with("sep=")) continue;
-    if (!content.empty()) lines.push_back({number, std::string(content)});
-  }
-  return lines;
-}
-
-// Quotes and brackets come with a list pasted from code or saved by a spreadsheet.
-std::vector<Line> names_of(std::vector<Line> lines) {
-  std::vector<Line> names;
-  for (Line& line : lines) {
-    std::erase_if(line.text,
-                  [](char c) { return std::string_view("\"'[]{}").find(c) != std::string_view::npos; });
-    std::ranges::replace_if(line.text, [](char c) { return c == ';' || c == '\t'; }, ',');
-    for (const std::string_view name : split(line.text, ',')) {
-      if (!trim(name).empty()) names.push_back({line.number, std::string(trim(name))});
-    }
-  }
-  return names;
-}
-
 // A name in a runtime's own spelling counts for more: "ADD" is TensorFlow Lite's, "Add" is ONNX's.
-size_t fit(std::string_view runtime, const std::vector<Line>& names) {
+size_t fit(std::string_view runtime, const std::vector<ListLine>& names) {
   size_t score = 0;
-  for (const Line& name : names) {
+  for (const ListLine& name : names) {
     if (const auto op = resolve_op_name(runtime, name.text)) score += name.text.ends_with(op->name) ? 3 : 2;
   }
   return score;
 }
 
-bool takes_all(std::string_view runtime, const std::vector<Line>& names) {
+bool takes_all(std::string_view runtime, const std::vector<ListLine>& names) {
   return std::ranges::all_of(
-      names, [&](const Line& name) { return resolve_op_name(runtime, name.text).has_value(); });
+      names, [&](const ListLine& name) { return resolve_op_name(runtime, name.text).has_value(); });
 }
 
 // Those that suit the names best. Runtimes spell many ops alike, so a rare one counts only if it is likely.
-std::vector<std::string_view> runtimes_for(const std::vector<Line>& names,
+std::vector<std::string_view> runtimes_for(const std::vector<ListLine>& names,
                                            const std::set<std::string>& likely) {
   std::vector<std::string_view> best;
   std::tuple<bool, bool, size_t> best_score;
@@ -80,39 +46,41 @@ std::vector<std::string_view> runtimes_for(const std::vector<Line>& names,
     if (score >= best_score) best.push_back(vocabulary.runtime);
     best_score = std::max(score, best_score);
   }
+  // Names that are all marked as Flex ops say the same to TensorFlow Lite, whose list counts for Flex too.
+  const auto is_marked = [](const ListLine& name) {
+    return resolve_op_name("tflite", name.text) == resolve_op_name("flex", name.text);
+  };
+  if (std::ranges::count(best, "tflite") != 0 && std::ranges::all_of(names, is_marked))
+    std::erase(best, "flex");
   return best;
 }
 
-void read_names(const std::vector<Line>& names, const std::set<std::string>& likely, Model& model,
+// The end of the message about names that suit none of the runtimes in view.
+std::string rare_runtime_hint(const std::vector<ListLine>& names) {
+  std::vector<std::string_view> runtimes;
+  for (const Vocabulary& vocabulary : vocabularies()) {
+    if (takes_all(vocabulary.runtime, names)) runtimes.push_back(vocabulary.runtime);
+  }
+  return runtimes.empty() ? ""
+                          : fmt::format(" (every name is known with --runtime {})", join(runtimes, " or "));
+}
+
+void read_names(const std::vector<ListLine>& names, const std::set<std::string>& likely, Model& model,
                 OpTable& ops) {
   if (names.size() == 1 && lower_case(names[0].text) == "none") return;
   const std::vector<std::string_view> runtimes = runtimes_for(names, likely);
   if (runtimes.size() == 1) model.runtime = runtimes.front();
-  for (const Line& name : names) {
+  for (const ListLine& name : names) {
     const auto op = resolve_op_name(runtimes.front(), name.text);
-    if (!op) throw Error("line {}: {}", name.number, unknown_op_message(runtimes, name.text));
+    if (!op)
+      throw Error("line {}: {}{}", name.number, unknown_op_message(runtimes, name.text),
+                  rare_runtime_hint(names));
     // A list that fits both runtimes is resolved when it is known which one asks.
     ops[model.runtime.empty() ? OpId{"", name.text} : *op].all_types_known = false;
   }
   model.optimised_at_load = true;
 }
 
-std::optional<Model> read_onnxruntime_config(std::string_view text) {
-  const std::vector<Line> lines = lines_of(text);
-  if (std::ranges::none_of(lines, [](const Line& line) { return is_config_line(line.text); }))
-    return std::nullopt;
-  OpTable ops;
-  for (const Line& line : lines) {
-    try {
-      read_config_line(line.text, ops);
-    } catch (const Error& error) {
-      throw Error("line {}: {}", line.number, error.what());
-    }
-  }
-  return Model{.runtime = "onnxruntime", .ops = std::move(ops).sorted()};
-}
-
-// The forms besides a plain list. Each gives nothing for text of another form.
 constexpr std::optional<Model> (*forms[])(std::string_view text) = {
     read_registration_header, read_nd4j_log, read_onnxruntime_config,
     read_executorch_op_list,  // last: other forms hold C++ names
@@ -130,7 +98,7 @@ Model read_any_form(std::string_view text, const std::set<std::string>& likely) 
       model->runtime = "flex";
     if (model) return std::move(*model);
   }
-  const std::vector<Line> names = names_of(lines_of(text));
+  const std::vector<ListLine> names = list_names(text, ",;\t");
   if (names.empty()) throw Error("{}", no_op_message);
   Model model;
   OpTable ops;

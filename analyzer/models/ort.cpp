@@ -1,8 +1,6 @@
 // An .ort file is an ONNX graph that ONNX Runtime has already optimised and typed, so its nodes are exactly
 // the kernels that it needs. One saved in the "Runtime" style also records fusions to replay at load, and the
 // ops that those produce.
-#include <charconv>
-
 #include "analyzer/models/flat_table.h"
 #include "analyzer/models/formats.h"
 #include "analyzer/models/onnx_schemas.h"
@@ -37,21 +35,12 @@ enum RecordSlot { record_produced_ops = 3 };
 enum EntrySlot { map_entries = 0, entry_key = 0, entry_value = 1 };
 enum ArgumentSlot { argument_is_output = 0, argument_index = 1 };
 
-constexpr int deepest_nesting = 200;
-
 using Scope = std::map<std::string_view, std::string>;  // value name to type
-
-std::optional<int> parse_number(std::string_view text) {
-  int number = 0;
-  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size()) return std::nullopt;
-  return number;
-}
 
 // "com.microsoft:FusedConv:1".
 std::pair<OpId, int> parse_op_id(std::string_view text) {
   const auto parts = split(text, ':');
-  const auto version = parts.size() == 3 ? parse_number(parts[2]) : std::nullopt;
+  const auto version = parts.size() == 3 ? whole_number<int>(parts[2]) : std::nullopt;
   if (!version) throw Error("'{}' is not an op identifier", printable(text));
   return {{onnx_domain(parts[0]), std::string(parts[1])}, *version};
 }
@@ -69,14 +58,14 @@ std::string type_of(const FlatTable& type) {
 
 class GraphReader {
  public:
-  explicit GraphReader(const FlatTable& resolver) {
+  GraphReader(const FlatTable& resolver, const Limits& limits) : limits_(limits) {
     for (const FlatTable& entry : resolver.tables(map_entries)) {
       constraints_[parse_op_id(entry.string(entry_key))] = entry.tables(entry_value);
     }
   }
 
   void read(const FlatTable& graph) {
-    if (scopes_.size() > deepest_nesting) throw Error("its subgraphs nest too deeply");
+    check_model_depth(scopes_.size(), limits_);
     for (const FlatTable& tensor : graph.tables(graph_initializers)) tensor.elements(tensor_raw_data, 1);
     Scope& scope = scopes_.emplace_back();
     for (const FlatTable& value : graph.tables(graph_values)) {
@@ -152,6 +141,7 @@ class GraphReader {
     }
   }
 
+  const Limits& limits_;
   std::map<std::pair<OpId, int>, std::vector<FlatTable>> constraints_;
   std::vector<Scope> scopes_;
   bool has_records_ = false;
@@ -170,7 +160,7 @@ bool starts_like_ort(Bytes bytes) {
   }
 }
 
-Model read_ort(Bytes bytes) {
+Model read_ort(Bytes bytes, const Limits& limits) {
   FlatBuffer buffer(bytes);
   const FlatTable session = buffer.root();
   const FlatTable source = session.table(session_model);
@@ -178,12 +168,12 @@ Model read_ort(Bytes bytes) {
   if (!graph) throw Error("it has no graph");
 
   Model model{.format = "ort", .runtime = "onnxruntime"};
-  model.format_version = parse_number(session.string(session_version));
+  model.format_version = whole_number<int>(session.string(session_version));
   for (const FlatTable& opset : source.tables(model_opsets)) {
     model.opsets[onnx_domain(opset.string(opset_domain))] =
         static_cast<int>(opset.scalar<int64_t>(opset_version));
   }
-  GraphReader reader(session.table(session_resolver));
+  GraphReader reader(session.table(session_resolver), limits);
   reader.read(graph);
   model.ops = std::move(reader).ops();
   model.bytes = buffer.extent();

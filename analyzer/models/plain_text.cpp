@@ -33,16 +33,22 @@ std::string to_utf8(std::string_view raw) {
   return text;
 }
 
+std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (size_t at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  result.append(text);
+  return result;
+}
+
 }  // namespace
 
 std::string plain_text(Bytes bytes) {
   std::string text = to_utf8(as_text(bytes));
   if (text.find('\0') != std::string::npos) throw Error("not a text file");
-  for (const auto& [from, to] : replacements) {
-    for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-      text.replace(at, from.size(), to);
-    }
-  }
+  for (const auto& [from, to] : replacements) text = replaced(text, from, to);
   return text;
 }
 

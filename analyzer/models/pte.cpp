@@ -109,7 +109,7 @@ bool starts_like_pte(Bytes bytes) {
   }
 }
 
-Model read_pte(Bytes bytes) {
+Model read_pte(Bytes bytes, const Limits& /*limits*/) {
   FlatBuffer buffer(bytes);
   const FlatTable root = buffer.root();
   const std::vector<FlatTable> plans = root.tables(program_plans);

@@ -1,7 +1,6 @@
 // A SameDiff graph is a FlatBuffer with no identifier, so it is known by its shape: named variables, and
 // named nodes of the kinds that ND4J has. The slots are those of libnd4j/include/graph/scheme/.
 #include <algorithm>
-#include <cctype>
 #include <map>
 
 #include "analyzer/models/dl4j_parts.h"
@@ -9,6 +8,7 @@
 #include "analyzer/models/formats.h"
 #include "analyzer/models/nd4j_ops.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/text.h"
 
 namespace tare {
 namespace {
@@ -32,10 +32,6 @@ bool is_op_kind(uint8_t kind) {
   return kind <= custom_kind + 1 || kind == logic_kind;
 }
 
-bool is_identifier(std::string_view text) {
-  return std::ranges::all_of(text, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
-}
-
 // Spares nearly every other file the cost of an exception.
 bool starts_like_table(Bytes bytes) {
   constexpr uint32_t furthest_root = 256;
@@ -50,7 +46,7 @@ bool is_graph(const std::vector<FlatTable>& variables, const std::vector<FlatTab
   };
   const auto is_node = [](const FlatTable& each) {
     return !each.string(node_name_slot).empty() && is_op_kind(each.scalar<uint8_t>(op_kind_slot)) &&
-           is_identifier(each.string(op_name_slot));
+           is_plain_word(each.string(op_name_slot));
   };
   return !variables.empty() && !nodes.empty() && std::ranges::all_of(variables, is_variable) &&
          std::ranges::all_of(nodes, is_node);
@@ -92,7 +88,7 @@ void read_updater(std::string_view configuration, Dl4jParts& parts) {
 
 }  // namespace
 
-std::optional<Model> read_samediff(std::string_view path, Bytes bytes) {
+std::optional<Model> read_samediff(std::string_view path, Bytes bytes, const Limits& /*limits*/) {
   if (!starts_like_table(bytes)) return std::nullopt;
   FlatBuffer buffer(bytes);
   FlatTable graph;

@@ -7,10 +7,6 @@
 
 namespace tare {
 
-std::string lower_case(std::string_view text) {
-  return llvm::StringRef(text).lower();
-}
-
 std::string folded(std::string_view text) {
   std::string result = lower_case(text);
   std::erase_if(result, [](uint8_t byte) { return std::isalnum(byte) == 0; });

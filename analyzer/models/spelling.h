@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-namespace tare {
+#include "analyzer/support/text.h"
 
-std::string lower_case(std::string_view text);
+namespace tare {
 
 // Lower case, with letters and digits only: "Conv 2D" and "CONV_2D" fold alike.
 std::string folded(std::string_view text);

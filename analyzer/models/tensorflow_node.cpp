@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "analyzer/models/protobuf.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/protobuf.h"
 #include "analyzer/support/upstream_table.h"
 
 namespace tare {

@@ -30,7 +30,6 @@ enum BufferSlot { buffer_data = 0, buffer_offset = 1, buffer_size = 2 };
 
 constexpr uint32_t schema_version = 3;
 constexpr int custom_builtin_code = 32;
-constexpr std::string_view flex_prefix = "Flex";
 
 struct OperatorCode {
   OpId op;
@@ -132,7 +131,7 @@ bool starts_like_tflite(Bytes bytes) {
   }
 }
 
-Model read_tflite(Bytes bytes) {
+Model read_tflite(Bytes bytes, const Limits& /*limits*/) {
   FlatBuffer buffer(bytes);
   const FlatTable root = buffer.root();
   OpTable ops;

@@ -1,9 +1,9 @@
 #include "analyzer/models/tflite_op_codes.h"
 
 #include <algorithm>
-#include <charconv>
 #include <vector>
 
+#include "analyzer/support/text.h"
 #include "analyzer/support/upstream_table.h"
 
 namespace tare {
@@ -33,11 +33,7 @@ std::optional<int> tflite_builtin_code(std::string_view name) {
   const auto& names = builtin_names();
   if (const auto found = std::ranges::find(names, name); found != names.end()) return found - names.begin();
   if (!name.starts_with(unnamed_prefix)) return std::nullopt;
-  int code = 0;
-  const char* end = name.data() + name.size();
-  const auto parsed = std::from_chars(name.data() + unnamed_prefix.size(), end, code);
-  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
-  return code;
+  return whole_number<int>(name.substr(unnamed_prefix.size()));
 }
 
 }  // namespace tare

@@ -46,9 +46,9 @@ Model make_model(TvmParts parts, std::vector<ModelOp> ops, uint64_t size) {
 }
 
 // A graph executor's factory: the graph, the number of weights, their names, and the weights.
-Model read_factory(Bytes bytes) {
+Model read_factory(Bytes bytes, const Limits& limits) {
   Reader reader(bytes);
-  std::optional<Model> graph = read_tvm_graph("", as_bytes(read_string(reader)));
+  std::optional<Model> graph = read_tvm_graph("", as_bytes(read_string(reader)), limits);
   if (!graph) throw Error("its graph calls no function");
   reader.skip(sizeof(uint64_t));
   for (size_t count = read_strings(reader).size(); count > 0; --count) read_tensor(reader);
@@ -142,7 +142,7 @@ std::optional<std::string_view> tvm_prefix_of(std::string_view symbol) {
   return std::nullopt;
 }
 
-std::optional<Model> read_tvm_params(std::string_view /*path*/, Bytes bytes) {
+std::optional<Model> read_tvm_params(std::string_view /*path*/, Bytes bytes, const Limits& /*limits*/) {
   if (bytes.size() < sizeof params_magic || load<uint64_t>(bytes, 0) != params_magic) return std::nullopt;
   Reader reader(bytes, 2 * sizeof(uint64_t));
   const std::vector<std::string_view> names = read_strings(reader);
@@ -152,7 +152,7 @@ std::optional<Model> read_tvm_params(std::string_view /*path*/, Bytes bytes) {
   return make_model(std::move(parts), {}, bytes.size());
 }
 
-std::vector<Model> find_packed_tvm_models(const std::string& path, const Image& image,
+std::vector<Model> find_packed_tvm_models(const std::string& path, const Image& image, const Limits& limits,
                                           std::vector<Diagnostic>& diagnostics) {
   const Bytes bytes = image.file.bytes;
   std::vector<Model> models;
@@ -169,7 +169,7 @@ std::vector<Model> find_packed_tvm_models(const std::string& path, const Image& 
         models.push_back(is_program
                              ? read_program(slice(bytes, offset + length, load<uint64_t>(bytes, offset)),
                                             prefix_at(image, offset))
-                             : read_factory(bytes.subspan(offset)));
+                             : read_factory(bytes.subspan(offset), limits));
         models.back().path = place;
       } catch (const Error& error) {
         diagnostics.push_back({place, fmt::format("is no readable TVM model ({})", error.what())});

@@ -14,6 +14,7 @@
 #include "analyzer/elf/image.h"
 #include "analyzer/models/model.h"
 #include "analyzer/support/diagnostic.h"
+#include "analyzer/support/limits.h"
 
 namespace tare {
 
@@ -55,11 +56,11 @@ struct TvmParts {
 
 std::string_view name_of(TvmParts::Kind kind);
 
-std::optional<Model> read_tvm_graph(std::string_view path, Bytes bytes);
-std::optional<Model> read_tvm_params(std::string_view path, Bytes bytes);
+std::optional<Model> read_tvm_graph(std::string_view path, Bytes bytes, const Limits& limits);
+std::optional<Model> read_tvm_params(std::string_view path, Bytes bytes, const Limits& limits);
 
 // The graphs and programs that are packed into a library of TVM's.
-std::vector<Model> find_packed_tvm_models(const std::string& path, const Image& image,
+std::vector<Model> find_packed_tvm_models(const std::string& path, const Image& image, const Limits& limits,
                                           std::vector<Diagnostic>& diagnostics);
 
 // Models that are linked into one library each put a prefix before their symbols. Gives that of the symbol

@@ -2,6 +2,7 @@
 // shapes and types are listed by entry.
 #include <nlohmann/json.hpp>
 
+#include "analyzer/models/json_depth.h"
 #include "analyzer/models/op_table.h"
 #include "analyzer/models/tvm.h"
 #include "analyzer/support/error.h"
@@ -60,13 +61,14 @@ Model read_graph(const json& graph) {
 
 }  // namespace
 
-std::optional<Model> read_tvm_graph(std::string_view /*path*/, Bytes bytes) {
+std::optional<Model> read_tvm_graph(std::string_view /*path*/, Bytes bytes, const Limits& limits) {
   const std::string_view text = as_text(bytes);
   const size_t start = text.substr(0, 256).find_first_not_of(" \t\r\n");
   // MXNet's graphs have the same keys, but no such op.
   if (start == std::string_view::npos || text[start] != '{' ||
       text.find("\"tvm_op\"") == std::string_view::npos)
     return std::nullopt;
+  check_json_depth(text, limits);
   const json graph = json::parse(text, nullptr, false);
   if (graph.is_discarded() && text.find("\"func_name\"") != std::string_view::npos)
     throw Error("its JSON is truncated or damaged");

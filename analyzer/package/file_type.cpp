@@ -1,7 +1,6 @@
 #include "analyzer/package/file_type.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "analyzer/support/text.h"
 
@@ -58,21 +57,25 @@ std::string_view portable_executable_type(Bytes content) {
 }
 
 bool is_web_page(std::string_view text) {
-  const size_t start = std::min(text.substr(0, 256).find_first_not_of(" \t\r\n\xef\xbb\xbf"), text.size());
-  const auto opens_with = [&](std::string_view tag) {
-    return std::ranges::equal(text.substr(start, tag.size()), tag, {},
-                              [](unsigned char letter) { return std::tolower(letter); });
-  };
-  return opens_with("<!doctype html") || opens_with("<html");
+  // The blanks, and the bytes of a byte order mark. PowerShell saves a download as UTF-16.
+  const size_t start = text.substr(0, 256).find_first_not_of(" \t\r\n\xef\xbb\xbf\xff\xfe\0"sv);
+  if (start == std::string_view::npos || text[start] != '<') return false;
+  std::string head = lower_case(text.substr(start, 4096));
+  std::erase(head, '\0');
+  std::string_view rest = head;
+  while (rest.starts_with("<?") || rest.starts_with("<!--")) {
+    const std::string_view end = rest[1] == '?' ? "?>" : "-->";
+    const size_t at = rest.find(end);
+    if (at == std::string_view::npos) return false;
+    rest = trim(rest.substr(at + end.size()));
+  }
+  return rest.starts_with("<!doctype html") || rest.starts_with("<html") || rest.starts_with("<head>");
 }
 
 std::string extension_of(std::string_view name) {
   const size_t dot = name.rfind('.');
-  std::string extension(dot == std::string_view::npos ? "" : name.substr(dot + 1));
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
-  const bool is_word =
-      !extension.empty() && extension.size() <= 16 && std::ranges::all_of(extension, is_plain);
+  const std::string extension = lower_case(dot == std::string_view::npos ? "" : name.substr(dot + 1));
+  const bool is_word = !extension.empty() && extension.size() <= 16 && is_plain_word(extension);
   // These stand only for files that have their magic, or that opened as archives.
   constexpr std::string_view reserved[] = {"dex", "class", "elf",  "apk", "aab",
                                            "aar", "apks",  "xapk", "jar", "zip"};
@@ -95,6 +98,19 @@ std::string file_type(std::string_view name, Bytes content) {
   if (name.ends_with("resources.pb")) return "resource-table";
   const std::string_view executable = portable_executable_type(content);
   return executable.empty() ? extension : std::string(executable);
+}
+
+std::optional<std::string> describe_stray_file(Bytes bytes) {
+  if (bytes.empty()) return "empty";
+  const std::string start = lower_case(trim(as_text(bytes).substr(0, 256)));
+  const std::string type = file_type("", bytes);
+  if (type == lfs_pointer) return "a Git LFS pointer, not the file itself (run `git lfs pull`)";
+  if (type == web_page) return "an HTML page, perhaps from a failed download";
+  if (start.starts_with("\x1f\x8b")) return "gzip-compressed (unpack it first)";
+  if (start.starts_with("!<arch>")) return "a static library (give the .so that it is linked into)";
+  if (start.starts_with("\xcf\xfa\xed\xfe")) return "a Mach-O binary for macOS or iOS, not an ELF one";
+  if (start.starts_with("mz\x90")) return "a Windows binary, not an ELF one";
+  return std::nullopt;
 }
 
 }  // namespace tare

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,5 +18,8 @@ constexpr std::string_view web_page = "html";
 
 // For an ELF file that needs a desktop's C library; file_type() cannot tell.
 constexpr std::string_view linux_binary = "linux-binary";
+
+// What a file is that is nothing tare reads, to follow "it is": "empty", "a Git LFS pointer ...".
+std::optional<std::string> describe_stray_file(Bytes bytes);
 
 }  // namespace tare

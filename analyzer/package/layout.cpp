@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "analyzer/models/model_names.h"
-#include "analyzer/models/spelling.h"
-#include "analyzer/package/file_type.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -140,19 +138,6 @@ std::optional<Model> suspected_model(const std::string& path, uint64_t bytes) {
   if (name.format.empty() && !may_hold_assets && (is_plainly_other || !is_in_asset_folder(path)))
     return std::nullopt;
   return Model{path, name.format, name.runtime, bytes, false};
-}
-
-std::optional<std::string> describe_stray_file(Bytes bytes) {
-  if (bytes.empty()) return "empty";
-  const std::string start = lower_case(trim(as_text(bytes).substr(0, 256)));
-  const std::string type = file_type("", bytes);
-  if (type == lfs_pointer) return "a Git LFS pointer, not the file itself (run `git lfs pull`)";
-  if (type == web_page) return "an HTML page, perhaps from a failed download";
-  if (start.starts_with("\x1f\x8b")) return "gzip-compressed (unpack it first)";
-  if (start.starts_with("!<arch>")) return "a static library (give the .so that it is linked into)";
-  if (start.starts_with("\xcf\xfa\xed\xfe")) return "a Mach-O binary for macOS or iOS, not an ELF one";
-  if (start.starts_with("mz\x90")) return "a Windows binary, not an ELF one";
-  return std::nullopt;
 }
 
 }  // namespace tare

@@ -38,7 +38,4 @@ bool is_named_like_archive(std::string_view path);
 // For a file that could not be opened: an unreadable model, if its name or place suggests one.
 std::optional<Model> suspected_model(const std::string& path, uint64_t bytes);
 
-// What a file is that is nothing tare reads, to follow "it is": "empty", "a Git LFS pointer ...".
-std::optional<std::string> describe_stray_file(Bytes bytes);
-
 }  // namespace tare

@@ -1,10 +1,10 @@
 #include "analyzer/package/manifest.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "analyzer/package/xml.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/text.h"
 
 namespace tare {
 namespace {
@@ -23,10 +23,7 @@ std::optional<std::string> text_of(const XmlElement& element, AttributeName want
 
 template <typename Number>
 std::optional<Number> number_of(const XmlElement& element, AttributeName wanted) {
-  const std::string text = text_of(element, wanted).value_or("");
-  Number number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+  return whole_number<Number>(text_of(element, wanted).value_or(""));
 }
 
 std::optional<bool> flag_of(const XmlElement& element, AttributeName wanted) {

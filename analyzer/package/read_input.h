@@ -10,7 +10,4 @@ namespace tare {
 // input itself cannot be read.
 Inventory read_input(const std::string& path, const AnalysisRequest& request, Workers& workers);
 
-// Moves everything in `part` to the end of `whole`.
-void append(Inventory& whole, Inventory&& part);
-
 }  // namespace tare

@@ -11,10 +11,6 @@ namespace tare {
 // How many bytes an input of this size may unpack to, at every depth together.
 uint64_t unpack_budget(uint64_t input_bytes, const Limits& limits);
 
-// Each throws Error, naming the flag that raises its limit.
-void check_nesting(unsigned depth, const Limits& limits);
-void check_entry_count(uint64_t count, const Limits& limits);
-
 // For each entry, the part of `budget` left for what is nested in it; nothing if it must stay packed.
 // The split depends only on the directory, so that threads cannot change what is refused.
 std::vector<std::optional<uint64_t>> share_budget(const std::vector<ZipEntry>& entries, uint64_t budget);

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
-#include "analyzer/package/protobuf_fields.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/protobuf.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
 namespace {
+
+using namespace protobuf;
 
 // No value that is looked for comes near this. Without a bound, many attributes could copy one huge string.
 constexpr uint64_t longest_string = 1024;
@@ -96,42 +98,46 @@ std::vector<XmlElement> read_binary(Bytes file, int deepest) {
   return elements;
 }
 
-// Field numbers are those of aapt2's Resources.proto.
-std::string protobuf_value(std::string_view attribute) {
-  enum : uint32_t { attribute_text = 3, attribute_item = 6, item_reference = 1, item_primitive = 7 };
-  enum : uint32_t {
-    reference_id = 2,
-    primitive_decimal = 6,
-    primitive_hexadecimal = 7,
-    primitive_boolean = 8
-  };
-  const std::string_view item = protobuf::one(attribute, attribute_item);
-  const std::string_view primitive = protobuf::one(item, item_primitive);
-  for (const uint32_t field : {primitive_decimal, primitive_hexadecimal}) {
-    if (const auto value = protobuf::number(primitive, field))
-      return std::to_string(static_cast<uint32_t>(*value));
+// Keys in aapt2's Resources.proto.
+enum NodeKey { node_element = nested(1) };
+enum ElementKey { element_name = nested(3), element_attribute = nested(4), element_child = nested(5) };
+enum AttributeKey {
+  attribute_name = nested(2),
+  attribute_text = nested(3),
+  attribute_id = number(5),
+  attribute_item = nested(6)
+};
+enum ItemKey { item_reference = nested(1), item_primitive = nested(7) };
+enum ReferenceKey { reference_id = number(2) };
+enum PrimitiveKey {
+  primitive_decimal = number(6),
+  primitive_hexadecimal = number(7),
+  primitive_boolean = number(8)
+};
+
+std::string protobuf_value(const pbf_reader& attribute) {
+  const pbf_reader item = first_message(attribute, attribute_item);
+  const pbf_reader primitive = first_message(item, item_primitive);
+  for (const uint32_t key : {primitive_decimal, primitive_hexadecimal}) {
+    if (const auto value = find_number(primitive, key)) return std::to_string(static_cast<uint32_t>(*value));
   }
-  if (const auto value = protobuf::number(primitive, primitive_boolean))
-    return *value != 0 ? "true" : "false";
-  if (const auto id = protobuf::number(protobuf::one(item, item_reference), reference_id))
+  if (const auto value = find_number(primitive, primitive_boolean)) return *value != 0 ? "true" : "false";
+  if (const auto id = find_number(first_message(item, item_reference), reference_id))
     return reference_text(*id);
-  return std::string(protobuf::one(attribute, attribute_text));
+  return std::string(first_text(attribute, attribute_text));
 }
 
-void read_protobuf(std::string_view node, int depth, int deepest, std::vector<XmlElement>& elements) {
-  enum : uint32_t { node_element = 1, element_name = 3, element_attribute = 4, element_child = 5 };
-  enum : uint32_t { attribute_name = 2, attribute_id = 5 };
-  const std::string_view message = protobuf::one(node, node_element);
-  if (message.empty() || depth > deepest) return;
-  XmlElement element{std::string(protobuf::one(message, element_name)), depth};
-  for (const std::string_view attribute : protobuf::all(message, element_attribute)) {
-    element.attributes.push_back(
-        {std::string(protobuf::one(attribute, attribute_name)),
-         static_cast<uint32_t>(protobuf::number(attribute, attribute_id).value_or(0)),
-         protobuf_value(attribute)});
+void read_protobuf(const pbf_reader& node, int depth, int deepest, std::vector<XmlElement>& elements) {
+  const pbf_reader message = first_message(node, node_element);
+  if (message.length() == 0 || depth > deepest) return;
+  XmlElement element{std::string(first_text(message, element_name)), depth};
+  for (const pbf_reader& attribute : all_messages(message, element_attribute)) {
+    element.attributes.push_back({std::string(first_text(attribute, attribute_name)),
+                                  static_cast<uint32_t>(first_number(attribute, attribute_id)),
+                                  protobuf_value(attribute)});
   }
   elements.push_back(std::move(element));
-  for (const std::string_view child : protobuf::all(message, element_child))
+  for (const pbf_reader& child : all_messages(message, element_child))
     read_protobuf(child, depth + 1, deepest, elements);
 }
 
@@ -188,7 +194,7 @@ std::vector<XmlElement> read_xml(Bytes file, int deepest) {
   if (load<uint16_t>(file, 2) == binary_header_size) return read_binary(file, deepest);
   std::vector<XmlElement> elements;
   try {
-    read_protobuf(as_text(file), 0, deepest, elements);
+    read_protobuf(message_in(as_text(file)), 0, deepest, elements);
   } catch (const protozero::exception&) {
     elements.clear();  // text can start as a message does, with a line feed
   }

@@ -39,7 +39,7 @@ inline auto identity(const Registration& kernel) {
 
 // The ML runtime found in one library.
 struct Runtime {
-  std::string name;  // "tflite" or "onnxruntime"
+  std::string name;  // as --runtime takes it
   std::optional<std::string> version;
   std::vector<Registration> registrations;  // sorted by op, provider and version
   // False if registering code was seen that could not be read, so an op may be there though not listed.

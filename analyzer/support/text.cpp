@@ -1,10 +1,10 @@
 #include "analyzer/support/text.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
 
 #include <algorithm>
-#include <charconv>
 #include <span>
 
 #include "analyzer/support/bytes.h"
@@ -26,6 +26,14 @@ std::string_view trim(std::string_view text) {
   const size_t first = text.find_first_not_of(blanks);
   if (first == std::string_view::npos) return {};
   return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string lower_case(std::string_view text) {
+  return llvm::StringRef(text).lower();
+}
+
+bool is_plain_word(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return llvm::isAlnum(c) || c == '_'; });
 }
 
 std::string join_some(const std::vector<std::string>& names, size_t most) {

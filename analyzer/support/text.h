@@ -1,6 +1,8 @@
 #pragma once
 
+#include <charconv>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,6 +14,20 @@ namespace tare {
 std::vector<std::string_view> split(std::string_view text, char separator);
 
 std::string_view trim(std::string_view text);
+
+// ASCII letters only.
+std::string lower_case(std::string_view text);
+
+// Whether it has nothing but ASCII letters, digits and underscores.
+bool is_plain_word(std::string_view text);
+
+// Nothing unless all of the text is a decimal number that fits.
+template <typename Number>
+std::optional<Number> whole_number(std::string_view text) {
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
 
 template <typename Range>
 std::string join(const Range& parts, std::string_view separator) {

@@ -1,13 +1,15 @@
 """Past a limit, tare says which flag raises it. Below them, its work grows with the input and no faster."""
 
+import json
 import os
 import resource
 import subprocess
 import zipfile
 from pathlib import Path
 
+import flatbuffers
 import pytest
-from packing import apk, zipped
+from packing import apk, field, zipped
 
 
 def capped():
@@ -33,6 +35,108 @@ def test_a_limit_names_its_flag(tare, tmp_path, package, low, high):
     (diagnostic,) = tare.json("audit", tmp_path / "a.zip", "-j", "1", *low, preexec_fn=capped)["diagnostics"]
     assert high[0] in diagnostic["message"]
     assert tare.json("audit", tmp_path / "a.zip", *high)["diagnostics"] == []
+
+
+def deep_onnx(depth):
+    graph = field(1, field(4, "Relu"))
+    for _ in range(depth):
+        graph = field(1, field(4, "If"), field(5, field(1, "then_branch"), field(6, graph)))
+    return field(1, 8) + field(7, graph) + field(8, field(2, 17))
+
+
+def deep_onnx_in_another_order(depth):
+    return field(8, field(2, 17)) + deep_onnx(depth)
+
+
+def deep_ort(depth):
+    """The slots are those of ort.fbs."""
+    builder = flatbuffers.Builder()
+
+    def table(offsets):
+        builder.StartObject(12)
+        for slot, offset in offsets.items():
+            builder.PrependUOffsetTRelativeSlot(slot, offset, 0)
+        return builder.EndObject()
+
+    def only(offset):
+        builder.StartVector(4, 1, 4)
+        builder.PrependUOffsetTRelative(offset)
+        return builder.EndVector()
+
+    op = builder.CreateString("If")
+    graph = table({2: only(table({5: op}))})
+    for _ in range(depth):
+        graph = table({2: only(table({5: op, 10: only(table({7: graph}))}))})
+    builder.Finish(table({0: builder.CreateString("6"), 1: table({7: graph})}), b"ORTM")
+    return bytes(builder.Output())
+
+
+def with_deep_member(members, depth):
+    """Brackets in a string do not count."""
+    text = json.dumps({"note": '"' + "[" * 2000, **members})
+    return f'{text[:-1]}, "deep": {"[" * (depth - 1)}{"]" * (depth - 1)}}}'.encode()
+
+
+def deep_dl4j(depth, weights=b""):
+    layers = {"confs": [{"layer": {"@class": "org.deeplearning4j.nn.conf.layers.DenseLayer"}}]}
+    return zipped({"configuration.json": with_deep_member(layers, depth), "coefficients.bin": weights})
+
+
+def deep_tvm(depth):
+    graph = {
+        "nodes": [{"op": "tvm_op", "attrs": {"func_name": "fused_add"}, "inputs": []}],
+        "node_row_ptr": [0, 1],
+        "attrs": {"dltype": ["list_str", ["float32"]], "shape": ["list_shape", [[1]]]},
+    }
+    return with_deep_member(graph, depth)
+
+
+def capped_with_a_quarter_of_the_stack():
+    capped()
+    resource.setrlimit(resource.RLIMIT_STACK, (2 << 20, 2 << 20))
+
+
+@pytest.mark.parametrize("write", [deep_onnx, deep_onnx_in_another_order, deep_ort, deep_dl4j, deep_tvm])
+def test_the_depth_of_a_model_has_a_flag(tare, tmp_path, write):
+    def read(depth, *flags, code=0):
+        (tmp_path / "net").write_bytes(write(depth))
+        limits = capped_with_a_quarter_of_the_stack
+        return tare("ops", tmp_path / "net", "-j", "1", *flags, code=code, preexec_fn=limits)
+
+    read(200)
+    assert "--max-model-depth" in read(201, code=2).stderr
+    read(1000, "--max-model-depth", 1000)
+    assert "up to 1,000" in read(5000, "--max-model-depth", 1000, code=2).stderr
+    assert "1000" in read(1001, "--max-model-depth", 1001, code=2).stderr
+
+
+@pytest.mark.parametrize("write", [deep_dl4j, deep_tvm])
+def test_deep_json_is_refused_before_it_fills_the_memory(tare, tmp_path, write):
+    (tmp_path / "net").write_bytes(write(15_000_000))
+    assert "--max-model-depth" in tare("ops", tmp_path / "net", "-j", "1", code=2, preexec_fn=capped).stderr
+
+
+def test_the_limits_hold_for_a_model_that_is_given_apart(tare, tmp_path):
+    (tmp_path / "a.zip").write_bytes(zipped({"a": "a"}))
+    (tmp_path / "models.zip").write_bytes(zipped({"net.onnx": deep_onnx(300)}))
+    arguments = ["audit", tmp_path / "a.zip", "--model", tmp_path / "models.zip"]
+    assert "--max-model-depth" in tare.json(*arguments)["diagnostics"][0]["message"]
+    assert tare.json(*arguments, "--max-model-depth", 300)["diagnostics"] == []
+
+
+def test_an_archive_that_is_a_model_unpacks_within_the_limit(tare, tmp_path):
+    (tmp_path / "net.zip").write_bytes(deep_dl4j(2, bytes(3_000_000)))
+    assert "--max-unpacked" in tare("ops", tmp_path / "net.zip", "--max-unpacked", "1MB", code=2).stderr
+    tare("ops", tmp_path / "net.zip", "--max-unpacked", "4MB")
+
+
+def test_a_static_archive_has_a_limit_on_its_entries(tare, tmp_path):
+    header = (
+        b"a.txt/".ljust(16) + b"0".ljust(12) + b"0".ljust(6) * 2 + b"644".ljust(8) + b"2".ljust(10) + b"`\n"
+    )
+    (tmp_path / "a.a").write_bytes(b"!<arch>\n" + (header + b"a\n") * 3)
+    assert "--max-entries" in tare("size", tmp_path / "a.a", "--max-entries", 2, code=2).stderr
+    tare("size", tmp_path / "a.a", "--max-entries", 3)
 
 
 def test_a_bomb_of_bombs_stays_small_and_quick(tare, tmp_path):

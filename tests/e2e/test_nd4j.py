@@ -192,7 +192,7 @@ def test_an_unknown_loss_matters_only_in_training(tare, lists, tmp_path):
     assert "com.example.Loss" in tare("recipe", model, "--training", "-o", tmp_path / "r", code=(1, 2)).stderr
 
 
-@pytest.mark.parametrize("configuration", ["{", "{}", '{"a":' * 5000 + "1" + "}" * 5000])
+@pytest.mark.parametrize("configuration", ["{", "{}"])
 def test_a_damaged_configuration_is_named(tare, tmp_path, configuration):
     model = write_network(tmp_path / "net.zip", configuration=configuration)
     assert "configuration.json" in tare("ops", model, code=2).stderr

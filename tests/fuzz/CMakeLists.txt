@@ -42,7 +42,7 @@ function(tare_fuzzer name)
 endfunction()
 
 set(zip analyzer/package/zip*.cpp)
-set(models analyzer/models/*.cpp analyzer/elf/image.cpp analyzer/package/layout.cpp analyzer/package/file_type.cpp
+set(models analyzer/models/*.cpp analyzer/elf/image.cpp analyzer/package/file_type.cpp analyzer/support/limits.cpp
            analyzer/support/upstream_table.cpp ${zip})
 
 tare_fuzzer(zip ${zip})

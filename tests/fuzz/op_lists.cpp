@@ -1,4 +1,4 @@
-#include "analyzer/models/find_models.h"
+#include "analyzer/models/op_list.h"
 #include "tests/fuzz/fuzz.h"
 
 void tare::fuzz(Bytes input) {

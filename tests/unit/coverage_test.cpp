@@ -4,7 +4,7 @@
 
 #include "advisor/recipes/onnxruntime_config.h"
 #include "advisor/rules/rules.h"
-#include "analyzer/models/find_models.h"
+#include "analyzer/models/op_list.h"
 #include "analyzer/models/op_names.h"
 #include "analyzer/support/text.h"
 #include "tests/unit/catch.h"

@@ -1,4 +1,4 @@
-#include "analyzer/models/find_models.h"
+#include "analyzer/models/op_list.h"
 #include "analyzer/support/error.h"
 #include "tests/unit/catch.h"
 #include "tests/unit/model_builders.h"

@@ -1,6 +1,7 @@
 // Reading protobuf by field number, with no generated code. Damage throws protozero::exception.
 #pragma once
 
+#include <optional>
 #include <protozero/pbf_reader.hpp>
 #include <string_view>
 #include <vector>
@@ -47,8 +48,12 @@ inline pbf_reader first_message(pbf_reader reader, uint32_t key) {
   return seek(reader, key) ? reader.get_message() : pbf_reader();
 }
 
-inline int64_t first_number(pbf_reader reader, uint32_t key) {
-  return seek(reader, key) ? reader.get_int64() : 0;
+inline std::optional<int64_t> find_number(pbf_reader reader, uint32_t key) {
+  return seek(reader, key) ? std::optional(reader.get_int64()) : std::nullopt;
+}
+
+inline int64_t first_number(const pbf_reader& reader, uint32_t key) {
+  return find_number(reader, key).value_or(0);
 }
 
 inline std::vector<pbf_reader> all_messages(pbf_reader reader, uint32_t key) {

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+
+#include "analyzer/package/read_file.h"
+#include "analyzer/package/zip.h"
+
+namespace tare {
+
+// Each reads every file in a container. They throw Error only for the container itself: whatever is wrong
+// with one of its files becomes a diagnostic.
+FileFacts read_archive(const ReadContext& context, const PendingFile& self, const ZipArchive& archive);
+FileFacts read_objects(const ReadContext& context, const PendingFile& self, const Blob& file);  // of a .a
+FileFacts read_directory(const ReadContext& context, const std::filesystem::path& root, Input& input);
+
+}  // namespace tare
