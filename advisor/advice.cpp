@@ -95,11 +95,7 @@ LibraryAdvice advise_library(const Inventory& inventory, const Library& library,
 
 std::optional<Saving> saving_of(const Library& library, const LibraryAdvice& advice) {
   if (advice.ladder.empty()) return std::nullopt;
-  const Rung& slim = advice.ladder.front();
-  Saving saving{library.bytes - slim.bytes_after};
-  if (library.download_bytes && slim.download_bytes_after)
-    saving.download_bytes = *library.download_bytes - *slim.download_bytes_after;
-  return saving;
+  return saving_at(library, advice.ladder.front());
 }
 
 Advice advise(const Inventory& inventory, Workers& workers) {

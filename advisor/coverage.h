@@ -11,6 +11,10 @@ namespace tare {
 
 enum class OpStatus { used, unused, unknown };
 
+inline std::string_view name_of(OpStatus status) {
+  return status == OpStatus::used ? "used" : status == OpStatus::unused ? "unused" : "unknown";
+}
+
 // One op that a library provides.
 struct OpCoverage {
   OpId op;

@@ -38,13 +38,12 @@ std::string recipe_command(const SharedOptions& options) {
   add(" --abi ", options.request.abis);
   if (options.request.training) command += " --training";
   if (!options.request.runtime.empty()) add(" --runtime ", {options.request.runtime});
-  if (!options.runtime_version.empty()) add(" --runtime-version ", {options.runtime_version});
+  if (!options.request.assumed_version.empty()) add(" --runtime-version ", {options.request.assumed_version});
   if (options.min_sdk) add(" --min-sdk ", {std::to_string(*options.min_sdk)});
   return command + " -o recipe";
 }
 
 ExitCode audit(AuditOptions options) {
-  options.request.assumed_version = options.runtime_version;
   const Policy policy = read_policy(options.checks, !options.baseline.empty());
   if (!options.baseline.empty() && policy.budgets.empty())
     throw Error("--baseline needs a budget; to see what changed, use tare diff");

@@ -32,14 +32,8 @@ Page audit_page(const Inventory& inventory, const Advice& advice, const SharedOp
             .title = page_title(options.request.inputs),
             .map = map_contents(inventory, advice, {}, workers)};
   if (inventory.models.empty()) return page;
-  RecipeOptions wishes;
-  wishes.training = options.request.training;
-  wishes.runtime = options.request.runtime;
-  wishes.runtime_version = options.runtime_version;
-  wishes.min_sdk = options.min_sdk;
-  wishes.abis = options.request.abis;
   try {
-    page.recipe_files = make_recipe(inventory, advice, wishes).files;
+    page.recipe_files = make_recipe(inventory, advice, with_shared_options({}, options)).files;
   } catch (const Error& error) {
     page.recipe_refusal = error.what();
   }

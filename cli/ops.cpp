@@ -12,7 +12,6 @@ struct OpsOptions : SharedOptions {
 };
 
 ExitCode list_ops(OpsOptions options) {
-  options.request.assumed_version = options.runtime_version;
   options.request.download_sizes = false;
   Workers workers(options.threads);
   const Inventory inventory = with_progress("Reading", [&] { return analyze(options.request, workers); });

@@ -25,7 +25,6 @@ ExitCode run_prune(const PruneOptions& options) {
   PruneRequest request = options.prune;
   request.analysis = options.request;
   request.analysis.inputs = {options.input};
-  request.analysis.assumed_version = options.runtime_version;
   request.verifies = !options.skips_verifying;
   request.job.inputs = parse_given_inputs(options.inputs.values, options.inputs.shapes);
   for (const GivenInput& input : request.job.inputs) refuse_to_replace(request.output, {input.file});

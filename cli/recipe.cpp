@@ -27,17 +27,6 @@ struct RecipeCommand {
   Format format;
 };
 
-RecipeOptions recipe_options(const RecipeCommand& options) {
-  RecipeOptions recipe = options.recipe;
-  recipe.runtime = options.shared.request.runtime;
-  recipe.runtime_version = options.shared.runtime_version;
-  recipe.training = options.shared.request.training;
-  recipe.min_sdk = options.shared.min_sdk;
-  recipe.abis = options.shared.request.abis;
-  recipe.has_host_library = !options.host.library.empty();
-  return recipe;
-}
-
 ExitCode run(const RecipeCommand& options) {
   AnalysisRequest request = options.shared.request;
   request.keep_model_files = !options.host.library.empty() || request.runtime == "tvm";
@@ -57,7 +46,8 @@ ExitCode run(const RecipeCommand& options) {
   Recipe recipe;
   try {
     OutputDirectory output(options.output, inputs);
-    const RecipeOptions wishes = recipe_options(options);
+    RecipeOptions wishes = with_shared_options(options.recipe, options.shared);
+    wishes.has_host_library = host.has_value();
     const Progress progress("Writing the recipe");
     recipe = make_recipe(inventory, advise(inventory, workers), wishes);
     if (host) recipe = remake_with_host(recipe, inventory, wishes, *host, options.host.model_format, workers);

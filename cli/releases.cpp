@@ -36,7 +36,6 @@ std::optional<Snapshot> read_saved_report(const std::string& path) {
 
 Snapshot audit_release(const std::string& path, SharedOptions options, Workers& workers) {
   options.request.inputs = {path};
-  options.request.assumed_version = options.runtime_version;
   const auto inventory = std::make_shared<const Inventory>(analyze(options.request, workers));
   const Advice advice = review(*inventory, {options.min_sdk}, workers);
   Snapshot snapshot = read_report(audit_json(*inventory, advice, options.request.exact));

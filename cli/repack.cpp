@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/print.h"
 #include "cli/progress.h"
+#include "cli/shared_options.h"
 #include "cli/signing_options.h"
 #include "reports/repack_report.h"
 
@@ -46,6 +47,7 @@ void add_repack_command(CommandLine& command_line) {
   command.flag("--force", options->request.force,
                "Write the package even if its models would no longer load");
   add_format_option(command, options->format);
+  add_limit_options(command, options->request.limits);
   command.jobs_option(options->threads, "Threads");
   command.examples(
       "  tare repack app.apk --replace slim -o app-slim.apk --keystore release.jks\n"

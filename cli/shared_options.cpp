@@ -12,10 +12,15 @@ void add_shared_options(Command& command, SharedOptions& options) {
   command.option("--runtime", options.request.runtime, "The runtime meant, where the files do not say");
   command.restrict_to("--runtime",
                       {"tflite", "flex", "onnxruntime", "tensorflow", "nd4j", "tvm", "executorch"});
-  command.option("--runtime-version", options.runtime_version, "Its version, where the library does not say");
+  command.option("--runtime-version", options.request.assumed_version,
+                 "Its version, where the library does not say");
   command.option("--min-sdk", options.min_sdk, "The app's minSdk, where no manifest says");
   command.restrict_to_range("--min-sdk", 1, 99);
-  Limits& limits = options.request.limits;
+  add_limit_options(command, options.request.limits);
+  command.jobs_option(options.threads, "Threads");
+}
+
+void add_limit_options(Command& command, Limits& limits) {
   command.size_option("--max-unpacked", limits.unpacked_bytes,
                       "What an input may unpack to (1 GiB + 50 times its size)");
   command.option("--max-nesting", limits.nesting, "How many archives deep a file may lie (8)");
@@ -27,8 +32,15 @@ void add_shared_options(Command& command, SharedOptions& options) {
   command.option("--max-steps", limits.steps,
                  "How long a function that registers kernels may run (2,000,000)");
   command.restrict_to_range("--max-steps", 1, 2'000'000'000);
-  command.option("-j,--jobs", options.threads, "Threads; the default is one per core");
-  command.restrict_to_range("--jobs", 0, 1024);
+}
+
+RecipeOptions with_shared_options(RecipeOptions recipe, const SharedOptions& options) {
+  recipe.runtime = options.request.runtime;
+  recipe.runtime_version = options.request.assumed_version;
+  recipe.training = options.request.training;
+  recipe.min_sdk = options.min_sdk;
+  recipe.abis = options.request.abis;
+  return recipe;
 }
 
 }  // namespace tare

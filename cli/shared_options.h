@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "advisor/recipes/recipe.h"
 #include "analyzer/analyze.h"
 #include "cli/command_line.h"
 
@@ -12,10 +13,15 @@ namespace tare {
 struct SharedOptions {
   AnalysisRequest request;
   unsigned threads = 0;
-  std::string runtime_version;
   std::optional<int> min_sdk;
 };
 
 void add_shared_options(Command& command, SharedOptions& options);
+
+// The --max-… options. They are among the shared ones.
+void add_limit_options(Command& command, Limits& limits);
+
+// `recipe`, with what the shared options say about one.
+RecipeOptions with_shared_options(RecipeOptions recipe, const SharedOptions& options);
 
 }  // namespace tare

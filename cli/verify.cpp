@@ -8,6 +8,7 @@
 #include "cli/print.h"
 #include "cli/progress.h"
 #include "cli/run_options.h"
+#include "cli/shared_options.h"
 #include "reports/verify_report.h"
 
 namespace tare {
@@ -95,6 +96,7 @@ void add_verify_command(CommandLine& command_line) {
                  "Timed runs, as far as they fit in a second; the default is 20");
   command.option("--timeout", options->timeout, "Seconds until a model counts as hung; the default is 300");
   command.flag("--exact", request.exact, "Download sizes by zlib at level 9, not the fast estimate");
+  add_limit_options(command, request.limits);
   command.jobs_option(options->jobs, "Threads for reading the libraries");
   add_format_option(command, options->format);
   command.examples(

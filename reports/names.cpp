@@ -18,10 +18,6 @@ std::string_view name_of(Severity severity) {
   return severity == Severity::error ? "error" : severity == Severity::warning ? "warning" : "note";
 }
 
-std::string_view name_of(OpStatus status) {
-  return status == OpStatus::used ? "used" : status == OpStatus::unused ? "unused" : "unknown";
-}
-
 std::string runtime_title(const Runtime& runtime) {
   const std::vector<RuntimeKind> kinds = runtime_kinds();
   const auto kind = std::ranges::find(kinds, runtime.name, &RuntimeKind::name);

@@ -9,7 +9,6 @@ namespace tare {
 // The words that reports use for things.
 std::string_view name_of(Basis basis);
 std::string_view name_of(Severity severity);
-std::string_view name_of(OpStatus status);
 
 // "TensorFlow Lite 2.14.0"
 std::string runtime_title(const Runtime& runtime);

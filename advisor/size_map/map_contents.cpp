@@ -34,11 +34,7 @@ std::vector<MapRow> map_packages(const JavaCode& code) {
 void mark_uses(std::vector<MapRow>& rows, const Coverage& coverage) {
   std::map<std::string, std::string_view> uses = {{"[runtime core]", "core"},
                                                   {"[shared by several ops]", "shared"}};
-  for (const OpCoverage& op : coverage.ops) {
-    uses[display_name(op.op)] = op.status == OpStatus::used     ? "used"
-                                : op.status == OpStatus::unused ? "unused"
-                                                                : "unknown";
-  }
+  for (const OpCoverage& op : coverage.ops) uses[display_name(op.op)] = name_of(op.status);
   for (MapRow& row : rows) {
     if (const auto found = uses.find(row.name); found != uses.end()) row.use = found->second;
   }

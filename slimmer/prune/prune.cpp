@@ -193,7 +193,8 @@ class Pruning {
     result_.package = repack({.package = input_,
                               .replacements = scratch_.path() / "replacements",
                               .output = file,
-                              .key = request_.key},
+                              .key = request_.key,
+                              .limits = request_.analysis.limits},
                              workers_);
     result_.refusals = result_.package->failures;
     // Why a library stays is said already, or was the user's choice.
@@ -208,6 +209,7 @@ class Pruning {
                           .slim = file,
                           .abis = request_.analysis.abis,
                           .tolerance = 0,
+                          .limits = request_.analysis.limits,
                           .job = request_.job,
                           .on_progress = request_.on_progress};
     request.optimizations = {"xnnpack"};

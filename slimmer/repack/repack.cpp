@@ -64,7 +64,7 @@ std::vector<ZipCopy> plan_entries(const ZipArchive& archive, const RepackRequest
 void check_package(const RepackRequest& request, const fs::path& repacked, Workers& workers,
                    RepackResult& result) {
   const auto inventory_of = [&](const std::string& path) {
-    return analyze({.inputs = {path}, .download_sizes = false}, workers);
+    return analyze({.inputs = {path}, .download_sizes = false, .limits = request.limits}, workers);
   };
   const RepackFaults faults = compare_packages(inventory_of(request.package), inventory_of(repacked));
   result.warnings.insert(result.warnings.end(), faults.doubtful.begin(), faults.doubtful.end());

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/support/limits.h"
 #include "analyzer/support/workers.h"
 #include "slimmer/repack/signing.h"
 
@@ -16,6 +17,7 @@ struct RepackRequest {
   std::string output;
   std::optional<SigningKey> key;
   bool force = false;  // write the package even if a check says that it will not work
+  Limits limits;
 };
 
 struct ReplacedEntry {

@@ -1,9 +1,11 @@
 // usage: runner RECORDS RUNTIME LIBRARY MODEL [KEY VALUE...]...
 #include <dlfcn.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -48,8 +50,10 @@ static struct Job parse_job(size_t count, const char** words) {
 }
 
 // Some runtimes carry telemetry. Where the kernel allows it, the library gets no network at all.
+// Nor may a model that hangs outlive a tare that was killed.
 static void confine(void) {
   if (unshare(CLONE_NEWNET) != 0) unshare(CLONE_NEWUSER | CLONE_NEWNET);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 }
 

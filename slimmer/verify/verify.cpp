@@ -36,6 +36,7 @@ struct ModelPair {
 Subjects read_subjects(const VerifyRequest& request, Workers& workers) {
   const auto read = [&](AnalysisRequest files) {
     files.abis = request.abis;
+    files.limits = request.limits;
     files.download_sizes = false;
     files.keep_model_files = true;
     return analyze(files, workers);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/support/limits.h"
 #include "analyzer/support/workers.h"
 #include "slimmer/verify/launch.h"
 #include "slimmer/verify/verification.h"
@@ -25,6 +26,7 @@ struct VerifyRequest {
   std::vector<std::string> optimizations;  // "xnnpack" and levels; no level means every level
   double tolerance = 1e-4;
   bool exact = false;
+  Limits limits;
   Job job{.threads = 2, .timed_runs = 20};  // the settings that all runs share
   std::function<void(const std::string&)> on_progress;
 };

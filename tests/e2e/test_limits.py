@@ -193,3 +193,21 @@ def test_a_slow_resolver_is_read_whole_once_the_step_limit_is_raised(tare, tool,
     report = tare.json("audit", library, "--max-steps", 100_000_000)
     assert report["diagnostics"] == []
     assert {op["name"] for op in report["libraries"][0]["ops"]} == {"ADD", "MUL", "CONV_2D", "Ripple"}
+
+
+def test_the_commands_that_write_a_package_take_the_limits_too(tare, corpus, tmp_path):
+    face = corpus("face_detection_short_range.tflite").read_bytes()
+    name = "lib/x86_64/libtensorflowlite_jni.so"
+    library = corpus("tflite-2.16.1.aar", name.replace("lib/", "jni/"))
+    app, slim = tmp_path / "app.apk", tmp_path / "slim/x86_64"
+    app.write_bytes(zipped({name: library.read_bytes(), "assets/face.tflite": face}))
+    slim.mkdir(parents=True)
+    (slim / library.name).write_bytes(library.read_bytes())
+    output = ["-o", tmp_path / "out.apk"]
+    for command in (
+        ["verify", app, app],
+        ["repack", app, "--replace", slim.parent, *output],
+        ["prune", app, *output],
+    ):
+        assert "--max-entries" in tare(*command, "--max-entries", 1, code=2).stderr
+    assert not (tmp_path / "out.apk").exists()

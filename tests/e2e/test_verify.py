@@ -1,8 +1,10 @@
 """`tare verify` on real runtimes, and on a mock library for the faults that real ones do not have."""
 
+import contextlib
 import os
 import shutil
 import subprocess
+import time
 import zipfile
 from pathlib import Path
 
@@ -290,6 +292,32 @@ def test_faults_of_the_slim_library(verify, mock, corpus, fault, result, words):
     )
     assert check["result"] == result
     assert words in check["message"]
+
+
+def test_a_hung_model_does_not_outlive_a_killed_tare(tare, offline, mock, corpus, tmp_path):
+    slim = mock("slim.so", "-DFAULT=for (;;) usleep(1000)")
+
+    def is_running():
+        """The runner names the library, as tare does, but after the runtime."""
+        commands = []
+        for path in Path("/proc").glob("[0-9]*/cmdline"):
+            with contextlib.suppress(OSError):
+                commands.append(path.read_bytes())
+        return any(f"tflite\0{slim}".encode() in command for command in commands)
+
+    def becomes(state):
+        deadline = time.monotonic() + 30
+        while is_running() != state and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return is_running() == state
+
+    command = [*offline, tare.program, "verify", mock("original.so"), slim, "--model", corpus(FACE)]
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}) as process:
+        has_started = becomes(True)
+        time.sleep(1)
+        process.kill()
+    assert has_started
+    assert becomes(False)
 
 
 def test_slower_library_passes_with_a_warning(tare, mock, corpus):

@@ -38,6 +38,16 @@ TEST_CASE("the interpreter computes what the CPU does") {
   }
 }
 
+TEST_CASE("what is left of a Thumb `it` does not govern another function") {
+  const std::vector<uint8_t> code = {0x02, 0xbf, 0x70, 0x47,   // ittt eq; bxeq lr
+                                     0x07, 0x20, 0x70, 0x47};  // movs r0, #7; bx lr
+  Image image{.file = {nullptr, code}, .cpu = Cpu::arm, .pointer_size = 4};
+  image.segments = {{.file_size = 8, .address = 0x1000, .memory_size = 8, .executable = true}};
+  Interpreter interpreter(image);
+  interpreter.run({.function = 0x1001});
+  CHECK(interpreter.run({.function = 0x1005}).value_or(Value{}).number() == 7);
+}
+
 TEST_CASE("what depends on an unknown value is unknown, and the rest goes on") {
   const auto path = GENERATE(from_range(guest_libraries()));
   CAPTURE(path.filename());
