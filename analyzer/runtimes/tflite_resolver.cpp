@@ -84,7 +84,8 @@ class ResolverReader {
 
   bool ran_out_of_steps() const { return interpreter_.ran_out_of_steps(); }
 
-  void read(uint32_t function, std::vector<Addition>& additions) {
+  // Whether some path through it came to its end.
+  bool read(uint32_t function, std::vector<Addition>& additions) {
     resolver_ = function;
     getters_.clear();
     const auto should_enter = [&](const Transfer& transfer) {
@@ -110,12 +111,13 @@ class ResolverReader {
       if (is_new || known->second.is_used || known->second.time > call_times_[call.from])
         known->second = {{graph_.atom_at(call.from), callee}, ++time_, own_site(call)};
     };
-    interpreter_.run({.function = graph_.entry_of(function),
-                      .most_steps = 400'000,
-                      .explores = true,
-                      .should_enter = should_enter,
-                      .on_return = on_return});
+    const auto result = interpreter_.run({.function = graph_.entry_of(function),
+                                          .most_steps = 400'000,
+                                          .explores = true,
+                                          .should_enter = should_enter,
+                                          .on_return = on_return});
     read_inlined_additions(additions);
+    return result.has_value();
   }
 
  private:
@@ -262,8 +264,8 @@ std::vector<Addition> find_additions(const Graph& graph, unsigned step_limit,
   for (const uint32_t function :
        functions_leading_to(graph, reversed(graph.references), find_registration_variables(graph))) {
     const size_t earlier = additions.size();
-    reader.read(function, additions);
-    if (on_cut && reader.ran_out_of_steps()) on_cut(additions.size() > earlier);
+    const bool has_returned = reader.read(function, additions);
+    if (on_cut && reader.ran_out_of_steps()) on_cut(!has_returned && additions.size() > earlier);
   }
   return additions;
 }

@@ -28,7 +28,7 @@ struct Addition {
 };
 
 // A call that is reached in several ways is listed once for each. `on_cut` is told of each function that ran
-// out of steps, and whether it had added a kernel by then.
+// out of steps, and whether it had added a kernel but not yet returned.
 std::vector<Addition> find_additions(const Graph& graph, unsigned step_limit,
                                      const std::function<void(bool)>& on_cut = {});
 

@@ -193,3 +193,7 @@ def test_a_slow_resolver_is_read_whole_once_the_step_limit_is_raised(tare, tool,
     report = tare.json("audit", library, "--max-steps", 100_000_000)
     assert report["diagnostics"] == []
     assert {op["name"] for op in report["libraries"][0]["ops"]} == {"ADD", "MUL", "CONV_2D", "Ripple"}
+
+
+def test_a_resolver_that_returns_is_whole_though_a_side_path_runs_on(tare, corpus):
+    assert tare.json("ops", corpus("tflite-2.14.0.aar"), "--abi", "armeabi-v7a")["diagnostics"] == []
