@@ -5,6 +5,7 @@
 
 #include "analyzer/code/cxx_strings.h"
 #include "analyzer/code/interpreter.h"
+#include "analyzer/support/text.h"
 
 namespace tare {
 namespace {
@@ -149,10 +150,6 @@ const std::map<std::string_view, Model>& models() {
     return by_name;
   }();
   return table;
-}
-
-bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
 }
 
 // The new text of a string, for the members that construct or assign. `member` is the end of a mangled name.

@@ -9,10 +9,6 @@
 namespace tare {
 namespace {
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
 bool is_digit(char letter) {
   return letter >= '0' && letter <= '9';
 }

@@ -15,6 +15,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 
 std::string_view trim(std::string_view text);
 
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words);
+
 // ASCII letters only.
 std::string lower_case(std::string_view text);
 

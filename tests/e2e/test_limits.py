@@ -211,3 +211,7 @@ def test_the_commands_that_write_a_package_take_the_limits_too(tare, corpus, tmp
     ):
         assert "--max-entries" in tare(*command, "--max-entries", 1, code=2).stderr
     assert not (tmp_path / "out.apk").exists()
+
+
+def test_a_resolver_that_returns_is_whole_though_a_side_path_runs_on(tare, corpus):
+    assert tare.json("ops", corpus("tflite-2.14.0.aar"), "--abi", "armeabi-v7a")["diagnostics"] == []
