@@ -308,7 +308,7 @@ def sleb128(value):
 
 
 def pack_relocations(original, path):
-    """A copy whose .rela.dyn is one group in Android's format, as `--pack-dyn-relocs=android` may write it."""
+    """A copy whose .rela.dyn is one group in the format of `--pack-dyn-relocs=android`."""
     content, file = bytearray(original.read_bytes()), elf(original)
     table, dynamic = file.get_section_by_name(".rela.dyn"), file.get_section_by_name(".dynamic")
     entries = list(struct.iter_unpack("<qqq", table.data()))
