@@ -59,7 +59,8 @@ const Block& Lifter::find_or_lift(uint64_t address) {
   decoder_.end_run();
   drop_unread_results(steps_, unconditional_from);
   Step* kept = store_->arena.Allocate<Step>(steps_.size());
-  block.steps = {kept, std::uninitialized_copy(steps_.begin(), steps_.end(), kept)};
+  std::uninitialized_copy_n(steps_.data(), steps_.size(), kept);
+  block.steps = {kept, steps_.size()};
   block.end = address;
   return block;
 }

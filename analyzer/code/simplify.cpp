@@ -17,13 +17,12 @@ bool writes(const Step& step, Slot slot) {
 
 // The step that gave `slot` its value, if the slots that it read are unchanged since.
 const Step* source_of(Slot slot, std::span<const Step> earlier) {
-  const auto source =
-      std::find_if(earlier.rbegin(), earlier.rend(), [&](const Step& step) { return writes(step, slot); });
-  const bool is_usable =
-      source != earlier.rend() && std::none_of(earlier.rbegin(), std::next(source), [&](const Step& step) {
-        return writes(step, source->a) || writes(step, source->b);
-      });
-  return is_usable ? &*source : nullptr;
+  size_t after = earlier.size();
+  while (after > 0 && !writes(earlier[after - 1], slot)) --after;
+  if (after == 0) return nullptr;
+  const Step& source = earlier[after - 1];
+  const auto changes_it = [&](const Step& step) { return writes(step, source.a) || writes(step, source.b); };
+  return std::ranges::any_of(earlier.subspan(after - 1), changes_it) ? nullptr : &source;
 }
 
 bool accesses_memory(const Step& step) {

@@ -14,6 +14,9 @@ namespace {
 
 namespace elf = llvm::ELF;
 
+// No device maps this much, and sums of such sizes still fit in JSON's numbers.
+constexpr uint64_t most_memory = uint64_t{1} << 36;
+
 template <typename Value>
 Value checked(llvm::Expected<Value> result, std::string_view problem) {
   if (result) return std::move(*result);
@@ -80,6 +83,8 @@ LoaderView read_program_headers(Image& image, const llvm::object::ELFFile<Layout
         throw Error("truncated: the library's segments need {} bytes, but it has {}",
                     extent.offset + extent.size, bytes.size());
       }
+      if (header.p_memsz > most_memory)
+        throw Error("a segment claims {} bytes of memory", uint64_t{header.p_memsz});
       image.segments.push_back({extent.offset, extent.size, header.p_vaddr,
                                 std::max<uint64_t>(header.p_memsz, extent.size), header.p_align,
                                 (header.p_flags & elf::PF_W) != 0, (header.p_flags & elf::PF_X) != 0});
@@ -181,6 +186,8 @@ std::vector<Section> read_section_headers(Image& image, const llvm::object::ELFF
     // .tbss is a template for each thread's block, and shares its addresses with the next section.
     const bool is_loaded =
         (header.sh_flags & elf::SHF_ALLOC) != 0 && (has_bytes || (header.sh_flags & elf::SHF_TLS) == 0);
+    if (is_loaded && header.sh_size > most_memory)
+      throw Error("{} claims {} bytes of memory", section.name, uint64_t{header.sh_size});
     section.role = role_of(section.name, header.sh_type, header.sh_flags);
     section.offset = header.sh_offset;
     section.file_size = has_bytes ? uint64_t{header.sh_size} : 0;

@@ -2,6 +2,7 @@
 
 import json
 import random
+import struct
 import subprocess
 import zipfile
 from pathlib import Path
@@ -207,3 +208,19 @@ def test_damaged_libraries_never_crash(tare, link, needed, tmp_path, abi):
     assert len(report["libraries"]) > 200
     sizes = tare.json("size", tmp_path / "damaged.zip", "-d", "entries,sections,symbols,ops", "-n", "1")
     assert sizes["bytes"] == 300 * len(original)
+
+
+@pytest.mark.parametrize("part", ["segment", "section"])
+def test_an_absurd_size_in_memory_does_not_stop_a_comparison(tare, link, part, tmp_path):
+    content = bytearray(link("arm64-v8a").read_bytes())
+    segments, sections = struct.unpack_from("<QQ", content, 32)
+    if part == "segment":  # the second, which is the first to be loaded
+        struct.pack_into("<Q", content, segments + 56 + 40, 1 << 62)
+    else:  # the first, as if it were zeroed variables
+        struct.pack_into("<I", content, sections + 64 + 4, 8)
+        struct.pack_into("<Q", content, sections + 64 + 32, 1 << 62)
+    with zipfile.ZipFile(tmp_path / "app.apk", "w") as apk:
+        apk.writestr("lib/arm64-v8a/libbad.so", content)
+    report = tare.json("audit", tmp_path / "app.apk")
+    assert f"claims {1 << 62} bytes of memory" in report["diagnostics"][0]["message"]
+    tare("diff", tmp_path / "app.apk", tmp_path / "app.apk")
