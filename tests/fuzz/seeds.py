@@ -1,7 +1,9 @@
 """seeds.py TARE FOLDER: writes FOLDER/<target>/, the inputs from which each fuzzer starts."""
 
 import io
+import json
 import os
+import struct
 import subprocess
 import sys
 import tempfile
@@ -38,6 +40,27 @@ def output_of(*command, name):
         )
 
 
+def made_up_models():
+    """The formats that have no small real file: TVM's graph and parameters, and a SavedModel."""
+    call = {"op": "tvm_op", "name": "f", "attrs": {"func_name": "fused_add"}, "inputs": [[0, 0, 0]]}
+    graph = {
+        "nodes": [{"op": "null", "name": "p0", "inputs": []}, call],
+        "arg_nodes": [0],
+        "node_row_ptr": [0, 1, 2],
+        "attrs": {"dltype": ["list_str", ["float32"] * 2], "shape": ["list_shape", [[1, 2]] * 2]},
+    }
+    parameters = struct.pack("<QQQQ2sQ", 0xF7E58D4F05049CB7, 0, 1, 2, b"p0", 1)
+    parameters += struct.pack("<QQiiiBBHqqQ8x", 0xDD5E40F096B4A13F, 0, 1, 0, 2, 2, 32, 1, 1, 2, 8)
+
+    def field(number, content):
+        return bytes([number << 3 | 2, len(content)]) + content
+
+    float_type = field(5, field(1, b"T") + field(2, b"\x30\x01"))
+    nodes = field(1, field(1, b"x") + field(2, b"Placeholder"))
+    nodes += field(1, field(1, b"y") + field(2, b"Relu") + field(3, b"x") + float_type)
+    return [json.dumps(graph).encode(), parameters, b"\x08\x01" + field(2, field(2, nodes))]
+
+
 def seeds(tare):
     demos, small = CORPUS / "api-demos.apk", CORPUS / "appium-settings-2.4.0.apk"
     link = [
@@ -64,7 +87,8 @@ def seeds(tare):
             member(demos, "assets/HelloActivity.apk", "classes.dex"),
             *classes,
         ],
-        "models": [file.read_bytes() for file in models if file.is_file() and file.stat().st_size < 250_000],
+        "models": [file.read_bytes() for file in models if file.is_file() and file.stat().st_size < 250_000]
+        + made_up_models(),
         "op_lists": [
             b"# ops\nCONV_2D, ADD; custom:Mine\n",
             "Relu\r\nMatMul\r\n".encode("utf-16"),
