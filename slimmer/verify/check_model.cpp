@@ -101,20 +101,27 @@ void compare_runs(const Run& original, const Run& slim, double tolerance, const 
   }
 }
 
-// A model that draws random numbers differs from itself, which says nothing about the slim library.
-void excuse_random_outputs(const Side& original, const Run& first, const Job& job, double tolerance,
-                           std::span<Check> checks) {
-  if (std::ranges::count(checks, Verdict::different, &Check::verdict) == 0) return;
-  VerifiedLibrary unused;
-  const Run second = run_side(original, job, unused);
-  for (size_t i = 0; second.ending == Ending::done && i < std::min(checks.size(), second.graphs.size());
-       ++i) {
-    if (checks[i].verdict != Verdict::different) continue;
-    if (compare_outputs(first.graphs[i].outputs, second.graphs[i].outputs, tolerance).tolerable) continue;
-    checks[i].verdict = Verdict::not_run;
-    checks[i].message =
-        "it runs on both, but cannot be compared: the original's own outputs vary between runs";
+// A model that draws random numbers differs from itself, which says nothing about the slim library. So does
+// one whose sums follow the order in which threads finish, but not every time. False if none was excused.
+bool excuse_varying_outputs(const Side& original, const Run& first, const Job& job, double tolerance,
+                            std::span<Check> checks) {
+  constexpr int most_runs = 4;
+  bool varies = false;
+  for (int run = 0; run < most_runs && std::ranges::count(checks, Verdict::different, &Check::verdict) != 0;
+       ++run) {
+    VerifiedLibrary unused;
+    const Run again = run_side(original, job, unused);
+    for (size_t i = 0; again.ending == Ending::done && i < std::min(checks.size(), again.graphs.size());
+         ++i) {
+      if (checks[i].verdict != Verdict::different) continue;
+      if (compare_outputs(first.graphs[i].outputs, again.graphs[i].outputs, tolerance).tolerable) continue;
+      checks[i].verdict = Verdict::not_run;
+      checks[i].message =
+          "it runs on both, but cannot be compared: the original's own outputs vary between runs";
+      varies = true;
+    }
   }
+  return varies;
 }
 
 // A busy machine can slow one run severalfold, so a bad result is timed once more on both sides.
@@ -156,7 +163,14 @@ void run_both(const Side& original, const Side& slim, double tolerance, Job& job
   } else {
     compare_runs(expected, actual, tolerance, check, comparison.checks);
     const std::span<Check> added = std::span(comparison.checks).last(expected.graphs.size());
-    excuse_random_outputs(original, expected, job, tolerance, added);
+    if (excuse_varying_outputs(original, expected, job, tolerance, added) && job.threads > 1) {
+      comparison.checks.resize(comparison.checks.size() - added.size());
+      comparison.warnings.push_back(
+          fmt::format("the original's own outputs vary on {} threads, so {} was compared on one", job.threads,
+                      check.model));
+      job.threads = 1;
+      return run_both(original, slim, tolerance, job, check, comparison);
+    }
     if (original.library.abi == slim.library.abi) time_again_if_slower(original, slim, job, added);
     return;
   }

@@ -236,6 +236,16 @@ def test_random_outputs_are_not_held_against_the_slim_library(verify, ort, tmp_p
     assert (check["result"], "vary between runs" in check["message"]) == ("not-run", True)
 
 
+def test_outputs_that_vary_only_with_threads_are_compared_on_one(verify, mock, corpus):
+    noise = "-DFAULT=if (threads > 1) output[0] += __builtin_readcyclecounter() % 99991;"
+    original = mock("original.so", noise)
+    report = verify(original, mock("slim.so", noise, "-s"), "--model", corpus(FACE), "--threads", 2)
+    assert results(report) == ["identical"]
+    assert "vary on 2 threads" in report["comparisons"][0]["warnings"][0]
+    wrong = mock("wrong.so", noise + " output[0] += 1")
+    assert results(verify(original, wrong, "--model", corpus(FACE), "--threads", 2, code=1)) == ["different"]
+
+
 def test_minimal_build_is_not_given_an_onnx_model(verify, shared, ort, corpus):
     minimal = shared("truth/onnxruntime-1.21.0/minimal-silero-ops.so")
     (check,) = checks(verify(ort, minimal, "--model", corpus("silero_vad_v5.onnx"), code=1))
