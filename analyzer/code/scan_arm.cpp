@@ -46,7 +46,7 @@ class Scanner {
   }
 
  private:
-  void refer(uint32_t target, Reference::Kind kind) { references_.push_back({here_, target, kind}); }
+  void refer(uint32_t target, Reference::Kind kind) { references_.emplace_back(here_, target, kind); }
 
   void jump(uint32_t target, bool is_conditional) {
     if (is_conditional)

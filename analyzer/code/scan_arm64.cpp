@@ -63,7 +63,7 @@ class Scanner {
 
  private:
   void refer(uint64_t target, Reference::Kind kind = Reference::Kind::address) {
-    references_.push_back({here_, target, kind});
+    references_.emplace_back(here_, target, kind);
   }
 
   void arrive(const Pages& from_branch) {

@@ -74,7 +74,7 @@ class Scanner {
       if constexpr (!IsLongMode) {
         instruction_.end = position_;
         if (const auto target = got_.step(instruction_))
-          references_.push_back({code_.address + start_, *target, Reference::Kind::address});
+          references_.emplace_back(code_.address + start_, *target, Reference::Kind::address);
       }
     }
   }
@@ -99,7 +99,7 @@ class Scanner {
       if (kind == Reference::Kind::jump) got_.note_jump(target);
     }
     if (kind != Reference::Kind::jump || code_.wants_jump_to(target)) {
-      references_.push_back({code_.address + start_, target, kind});
+      references_.emplace_back(code_.address + start_, target, kind);
     }
   }
 

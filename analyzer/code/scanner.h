@@ -11,9 +11,12 @@ namespace tare {
 struct Reference {
   enum class Kind : uint8_t { call, jump, address };
 
-  uint64_t from;  // the instruction
+  Reference(uint64_t instruction, uint64_t target, Kind how) : from(instruction), kind(how), to(target) {}
+
+  // A large library has tens of millions, so each is two words.
+  uint64_t from : 56;
+  Kind kind : 8;
   uint64_t to;
-  Kind kind;
 
   bool operator==(const Reference&) const = default;
 };

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <utility>
 
 #include "analyzer/graph/evidence.h"
@@ -51,13 +52,13 @@ class EdgeCollector {
   uint64_t from_size_ = 0;
 };
 
-Adjacency connect(const Graph& graph, const CodeEvidence& code, Workers& workers) {
+Adjacency connect(const Graph& graph, CodeEvidence code, Workers& workers) {
   std::vector<std::vector<Edge>> batches(code.references.size() + 1);
   workers.for_each(batches.size(), [&](size_t batch) {
     EdgeCollector collector(graph, batches[batch]);
     if (batch > 0) {
-      for (const Reference& reference : code.references[batch - 1])
-        collector.add(reference.from, reference.to);
+      const std::vector<Reference> references = std::move(code.references[batch - 1]);
+      for (const Reference& reference : references) collector.add(reference.from, reference.to);
       return;
     }
     for (const Relocation& relocation : graph.image->relocations) {
@@ -69,7 +70,12 @@ Adjacency connect(const Graph& graph, const CodeEvidence& code, Workers& workers
     add_relative_vtables(graph, batches[0]);
   });
   std::vector<Edge> edges;
-  for (const auto& batch : batches) edges.insert(edges.end(), batch.begin(), batch.end());
+  edges.reserve(
+      std::transform_reduce(batches.begin(), batches.end(), size_t{0}, std::plus(), std::ranges::size));
+  for (auto& batch : batches) {
+    edges.insert(edges.end(), batch.begin(), batch.end());
+    batch = std::vector<Edge>();
+  }
   return make_adjacency(graph.atoms.size(), edges);
 }
 
@@ -79,9 +85,9 @@ Graph build_graph(const Image& image, Workers& workers) {
   Graph graph;
   graph.image = &image;
   graph.loaded_sections = loaded_sections(image);
-  const CodeEvidence code = scan_code(image, workers);
+  CodeEvidence code = scan_code(image, workers);
   cut_into_atoms(graph, code, workers);
-  graph.references = connect(graph, code, workers);
+  graph.references = connect(graph, std::move(code), workers);
   find_dependents(graph);
   return graph;
 }

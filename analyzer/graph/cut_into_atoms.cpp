@@ -100,7 +100,7 @@ void add_tail_call_targets(const CodeEvidence& code, const FunctionIndex& functi
   for (const auto& batch : code.references) {
     for (const Reference& reference : batch) {
       if (reference.kind != Reference::Kind::jump || functions.holds(reference.to)) continue;
-      const auto [low, high] = std::minmax(reference.from, reference.to);
+      const auto [low, high] = std::minmax<uint64_t>({reference.from, reference.to});
       const auto between = std::ranges::upper_bound(cuts, low);
       if (between != cuts.end() && *between <= high) targets.push_back(reference.to);
     }
@@ -136,37 +136,42 @@ std::vector<uint64_t> find_cuts(const Graph& graph, const CodeEvidence& code, Wo
   return cuts;
 }
 
-// Bytes of the file that describe what is at an address.
+// Bytes of the file that describe what is at an address. A large library has millions, so each is two words.
 struct Record {
-  Extent extent;
+  Record(Extent extent, uint64_t address)
+      : offset(extent.offset), size(std::min<uint64_t>(extent.size, (1 << 24) - 1)), subject(address) {}
+
+  uint64_t offset : 40;
+  uint64_t size : 24;
   uint64_t subject;
 };
 
 std::vector<Record> find_records(const Image& image) {
   std::vector<Record> records;
-  records.reserve(image.relocations.size() + 2 * image.unwind_records.size());
+  records.reserve(image.relocations.size() +
+                  2 * (image.unwind_records.size() + image.symbols.size() + image.dynamic_symbols.size()));
   const auto add_symbol = [&](const Symbol& symbol, uint64_t subject) {
     if (symbol.record.size == 0) return;
-    records.push_back({symbol.record, subject});
+    records.emplace_back(symbol.record, subject);
     if (symbol.name.empty()) return;
     const uint64_t name_offset = as_bytes(symbol.name).data() - image.file.bytes.data();
-    records.push_back({{name_offset, symbol.name.size() + 1}, subject});
+    records.emplace_back(Extent{name_offset, symbol.name.size() + 1}, subject);
   };
   for (const Relocation& relocation : image.relocations) {
-    records.push_back({relocation.record, relocation.address});
+    records.emplace_back(relocation.record, relocation.address);
     if (relocation.symbol != 0 && image.dynamic_symbols[relocation.symbol].imported) {
       add_symbol(image.dynamic_symbols[relocation.symbol], relocation.address);
     }
   }
   for (const UnwindRecord& record : image.unwind_records)
-    records.push_back({record.index_entry, record.address});
-  for (const UnwindRecord& record : image.unwind_records) records.push_back({record.record, record.address});
+    records.emplace_back(record.index_entry, record.address);
+  for (const UnwindRecord& record : image.unwind_records) records.emplace_back(record.record, record.address);
   for (const auto* table : {&image.symbols, &image.dynamic_symbols}) {
     for (const Symbol& symbol : *table) {
       if (symbol.located) add_symbol(symbol, symbol.address);
     }
   }
-  std::ranges::stable_sort(records, {}, [](const Record& record) { return record.extent.offset; });
+  std::ranges::stable_sort(records, {}, [](const Record& record) { return record.offset; });
   return records;
 }
 
@@ -178,30 +183,27 @@ void cut_at_addresses(Graph& graph, uint32_t index, const std::vector<uint64_t>&
     const bool is_mentioned = cut != cuts.end() && *cut - section.address == start;
     if (is_mentioned) ++cut;
     const uint64_t end = cut == cuts.end() ? size : std::min(size, *cut - section.address);
-    graph.atoms.push_back({start, end - start, index, no_atom, is_mentioned && section.holds_code()});
+    graph.atoms.push_back({start, end - start, index, is_mentioned && section.holds_code()});
     start = end;
   }
 }
 
-// An atom, and the address of its owner, which may not have been cut yet.
-using Ownership = std::pair<uint32_t, uint64_t>;
-
-void cut_at_records(Graph& graph, uint32_t index, const std::vector<Record>& records,
-                    std::vector<Ownership>& owners) {
+// An atom's owner may not have been cut yet, so for now it gets its record's index instead.
+void cut_at_records(Graph& graph, uint32_t index, const std::vector<Record>& records) {
   const Section& section = graph.image->sections[index];
   uint64_t next = 0;
   const auto add_up_to = [&](uint64_t end) {
     if (end > next) graph.atoms.push_back({next, end - next, index});
     next = end;
   };
-  auto record = std::ranges::lower_bound(records, section.offset, {},
-                                         [](const Record& each) { return each.extent.offset; });
-  for (; record != records.end() && record->extent.offset - section.offset < section.file_size; ++record) {
-    const uint64_t start = record->extent.offset - section.offset;
-    if (start < next || record->extent.size == 0) continue;
+  auto record =
+      std::ranges::lower_bound(records, section.offset, {}, [](const Record& each) { return each.offset; });
+  for (; record != records.end() && record->offset - section.offset < section.file_size; ++record) {
+    const uint64_t start = record->offset - section.offset;
+    if (start < next || record->size == 0) continue;
     add_up_to(start);
-    owners.emplace_back(graph.atoms.size(), record->subject);
-    add_up_to(std::min(start + record->extent.size, section.file_size));
+    add_up_to(std::min(start + record->size, section.file_size));
+    graph.atoms.back().owner = record - records.begin();
   }
   add_up_to(std::max(section.file_size, section.memory_size));
 }
@@ -228,12 +230,11 @@ void cut_into_atoms(Graph& graph, const CodeEvidence& code, Workers& workers) {
     if (task == 1) records = find_records(image);
   });
 
-  std::vector<Ownership> owners;
   graph.atoms.reserve(cuts.size() + records.size() + 2 * image.sections.size());
   for (uint32_t index = 0; index < image.sections.size(); ++index) {
     graph.first_atom.push_back(graph.atoms.size());
     if (image.sections[index].role == SectionRole::records) {
-      cut_at_records(graph, index, records, owners);
+      cut_at_records(graph, index, records);
     } else {
       cut_at_addresses(graph, index, cuts);
     }
@@ -241,15 +242,18 @@ void cut_into_atoms(Graph& graph, const CodeEvidence& code, Workers& workers) {
   graph.first_atom.push_back(graph.atoms.size());
   index_blocks(graph);
 
+  const auto set_owner = [&](uint32_t atom, uint64_t subject) {
+    const uint32_t owner = graph.atom_at(subject);
+    if (owner != no_atom && owner != atom && graph.section_of(owner).role != SectionRole::records)
+      graph.atoms[atom].owner = owner;
+  };
+  for (uint32_t atom = 0; atom < graph.atoms.size(); ++atom) {
+    const uint32_t record = std::exchange(graph.atoms[atom].owner, no_atom);
+    if (record != no_atom) set_owner(atom, records[record].subject);
+  }
   for (const UnwindRecord& record : image.unwind_records) {
     const uint32_t table = record.exception_table == 0 ? no_atom : graph.atom_at(record.exception_table);
-    if (table != no_atom && !graph.is_code(table)) owners.emplace_back(table, record.address);
-  }
-  for (const auto& [atom, subject] : owners) {
-    const uint32_t owner = graph.atom_at(subject);
-    if (owner != no_atom && owner != atom && graph.section_of(owner).role != SectionRole::records) {
-      graph.atoms[atom].owner = owner;
-    }
+    if (table != no_atom && !graph.is_code(table)) set_owner(table, record.address);
   }
 }
 

@@ -14,9 +14,9 @@ namespace tare {
 struct Atom {
   uint64_t start = 0;  // from the start of its section
   uint64_t size = 0;
-  uint32_t section = 0;
-  uint32_t owner = no_atom;  // for a record, the function or variable that it describes
-  bool is_function = false;  // code that begins where a symbol, an unwind record or a reference says
+  uint32_t section : 31 = 0;
+  bool is_function : 1 = false;  // code that begins where a symbol, an unwind record or a reference says
+  uint32_t owner = no_atom;      // for a record, the function or variable that it describes
 };
 
 // For each atom, a sorted list of atoms.

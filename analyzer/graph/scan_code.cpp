@@ -124,9 +124,12 @@ CodeEvidence scan_code(const Image& image, Workers& workers) {
                     : image.cpu == Cpu::x86 ? scan_x86
                                             : scan_x86_64;
   workers.for_each(evidence.references.size(), [&](size_t batch) {
+    thread_local std::vector<Reference> found;  // so that the copy that is kept has no spare room
+    found.clear();
     for (size_t i = batch_starts[batch]; i < batch_starts[batch + 1]; ++i) {
-      scan(ranges[i], evidence.references[batch]);
+      scan(ranges[i], found);
     }
+    evidence.references[batch] = found;
   });
   return evidence;
 }
