@@ -49,11 +49,8 @@ Reachable reachable_without(const Graph& graph, std::span<const uint32_t> export
 
 std::vector<uint32_t> atoms_that_neighbours_import(const Inventory& inventory, const Library& library) {
   const std::vector<const Library*> neighbours = neighbours_of(inventory, library);
-  return exported_atoms(*library.graph, [&](std::string_view name) {
-    return std::ranges::any_of(neighbours, [&](const Library* neighbour) {
-      return std::ranges::binary_search(neighbour->imports, name);
-    });
-  });
+  return exported_atoms(*library.graph,
+                        [&](std::string_view name) { return importer_among(neighbours, name) != nullptr; });
 }
 
 }  // namespace

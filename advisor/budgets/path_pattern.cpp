@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/models/spelling.h"
 #include "analyzer/support/text.h"
 
 namespace tare {

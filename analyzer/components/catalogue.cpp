@@ -1,7 +1,6 @@
 #include "analyzer/components/catalogue.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "analyzer/components/origins.h"
 #include "analyzer/support/text.h"
@@ -47,8 +46,7 @@ Catalogue::Clue Catalogue::clue_named(std::string name) {
   if (name.empty()) return no_clue;
   // A project spells itself "sherpa-onnx" in paths and "sherpa_onnx" in code.
   std::ranges::replace(name, '-', '_');
-  std::string key = name;
-  for (char& letter : key) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string key = lower_case(name);
   const auto [found, is_new] = unlisted_.try_emplace(key, clues_.size());
   if (is_new) {
     const Clue listed = longest_start(qualified_names_, key + "::");
