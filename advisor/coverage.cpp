@@ -35,7 +35,9 @@ void cover_op(const Runtime& runtime, const Needs& needs, OpCoverage& op, Covera
 Coverage cover(const Inventory& inventory, const Library& library) {
   const Runtime& runtime = *library.runtime;
   const Needs needs = find_needs(inventory, runtime.name, &library);
-  Coverage coverage{.known = needs.known, .missing = find_missing_ops(inventory, library, needs)};
+  Coverage coverage{.known = needs.known,
+                    .signs = find_signs(inventory, runtime.name, &library, needs),
+                    .missing = find_missing_ops(inventory, library, needs)};
   coverage.kept_by_ops.assign(runtime.registrations.size(), true);
   coverage.kept_by_types = coverage.kept_by_ops;
 

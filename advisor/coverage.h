@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "advisor/signs.h"
 #include "analyzer/inventory.h"
 
 namespace tare {
@@ -29,8 +30,9 @@ enum class Gap {
   op,
   version,
   type,
-  custom_op,  // which the app may register itself
-  flex_op,    // which a TensorFlow library may supply
+  custom_op,     // which the app may register itself
+  optimizer_op,  // which no node names, but the runtime's optimiser makes
+  flex_op,       // which a TensorFlow library may supply
 };
 
 // One op that a model needs and a library does not provide.
@@ -45,6 +47,7 @@ struct MissingOp {
 // A library's kernels set against the models.
 struct Coverage {
   bool known = false;              // as Needs::known; if false, no op is unused and every kernel is kept
+  std::vector<Sign> signs;         // with any, an op is unused only if the app has no other model
   std::vector<OpCoverage> ops;     // sorted, one per op
   std::vector<MissingOp> missing;  // the certain ones first
   // Per registration: whether the recipe's op whitelist keeps it, and whether its type limits do too.

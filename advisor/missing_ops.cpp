@@ -9,7 +9,9 @@
 #include <algorithm>
 
 #include "advisor/neighbours.h"
+#include "advisor/ownership.h"
 #include "advisor/runtimes/policy.h"
+#include "analyzer/elf/prune_note.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -24,6 +26,10 @@ bool may_run(const Runtime& runtime, const Model& model) {
          });
 }
 
+bool is_pruned(const Library& library) {
+  return library.image && read_prune_note(*library.image);
+}
+
 bool is_in_neighbour(const Inventory& inventory, const Library& library, const OpId& op) {
   return std::ranges::any_of(neighbours_of(inventory, library), [&](const Library* other) {
     return other->runtime && other->runtime->name == library.runtime->name &&
@@ -35,6 +41,9 @@ void merge(MissingOp found, std::vector<MissingOp>& missing) {
   const auto same = std::ranges::find(missing, found.op, &MissingOp::op);
   if (same == missing.end()) {
     missing.push_back(std::move(found));
+  } else if (found.certain == same->certain && found.gap != Gap::optimizer_op &&
+             same->gap == Gap::optimizer_op) {
+    *same = std::move(found);
   } else if (found.certain == same->certain) {
     same->needed_by.push_back(found.needed_by.front());
   } else if (found.certain) {
@@ -49,6 +58,11 @@ std::optional<std::string> why_unloadable(const Model& model, const Runtime& run
   return ask != nullptr ? ask(model, runtime) : std::nullopt;
 }
 
+bool is_foreign(const Inventory& inventory, const Library& library, const Model& model) {
+  return policy_of(library.runtime->name).is_for == nullptr &&
+         ownership_of(inventory, &library, model).standing == Ownership::Standing::foreign;
+}
+
 const Library* other_library_for(const Inventory& inventory, const Library& library, const Model& model) {
   // Libraries named one by one on the command line are each judged alone.
   const auto is_bare = [&](const Library& each) {
@@ -58,7 +72,12 @@ const Library* other_library_for(const Inventory& inventory, const Library& libr
     if (is_bare(library) || is_bare(*other) || !other->runtime) continue;
     // An add-on alone runs no model.
     if (other->runtime->features.contains("add-on")) continue;
-    if (other->runtime->name == library.runtime->name && may_run(*other->runtime, model)) return other;
+    if (other->runtime->name != library.runtime->name) continue;
+    // Pruning keeps the ops of every model in the app, whoever runs it.
+    const bool may_be_its_model =
+        !is_private_copy(*other) || is_private_copy(library) ||
+        (!model.is_given && has_unknown_models(inventory, *other) && !is_pruned(library));
+    if (may_be_its_model && may_run(*other->runtime, model)) return other;
   }
   return nullptr;
 }
@@ -71,7 +90,14 @@ std::vector<MissingOp> find_missing_ops(const Inventory& inventory, const Librar
   const RuntimePolicy& policy = policy_of(runtime.name);
   std::vector<MissingOp> missing;
   for (const Model* model : needs.models) {
+    if (is_foreign(inventory, library, *model)) continue;
     const Library* other = other_library_for(inventory, library, *model);
+    if (policy.missing_optimizer_ops != nullptr) {
+      for (MissingOp& op : policy.missing_optimizer_ops(library, *model)) {
+        op.certain &= other == nullptr;
+        merge(std::move(op), missing);
+      }
+    }
     for (const ModelOp& op : ops_for_runtime(*model, runtime.name)) {
       auto shortfall = policy.check_op(runtime, *model, op);
       if (!shortfall ||

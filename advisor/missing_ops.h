@@ -17,6 +17,9 @@ std::vector<MissingOp> find_missing_ops(const Inventory& inventory, const Librar
 // Why `runtime` cannot load this model whatever its ops; nothing if it can.
 std::optional<std::string> why_unloadable(const Model& model, const Runtime& runtime);
 
+// Whether the model is another library's, so that nothing that this one lacks matters to it.
+bool is_foreign(const Inventory& inventory, const Library& library, const Model& model);
+
 // A neighbour with the same runtime that has, or may have, all that the model needs; null if there is none.
 const Library* other_library_for(const Inventory& inventory, const Library& library, const Model& model);
 

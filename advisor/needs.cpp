@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "advisor/imported_kernels.h"
+#include "advisor/ownership.h"
 #include "advisor/runtimes/policy.h"
 #include "analyzer/models/model_names.h"
 #include "analyzer/models/op_names.h"
@@ -24,13 +26,36 @@ bool are_namesakes(const Model& a, const Model& b) {
   return parse_model_name(a.path).stem == parse_model_name(b.path).stem;
 }
 
-// Two models of one package may share a name and differ; one that the user passes beside it is its clear
-// copy.
-bool is_copy_of(const Inventory& inventory, const Model& readable, const Model& unreadable) {
-  const bool is_packaged = std::ranges::any_of(inventory.entries, [&](const Entry& entry) {
-    return entry.path == readable.path && inventory.inputs[entry.input].kind != "model";
+// Two models of one package may share a name and differ; one that the user passes is its clear copy.
+bool is_copy_of(const Model& readable, const Model& unreadable) {
+  return readable.is_given && readable.gap.empty() && are_namesakes(readable, unreadable);
+}
+
+// Only a clear copy surely stands in for an unreadable model. An op list, or a model of another name, leaves
+// a doubt for the user to settle.
+void apply_stand_ins(const Inventory& inventory, Needs& needs) {
+  const std::vector<const Model*> all = needs.unreadable;
+  const bool has_list = std::ranges::any_of(needs.models, [](const Model* model) {
+    return model->format == "ops" && !(model->ops.empty() && model->types.empty());
   });
-  return !is_packaged && readable.gap.empty() && are_namesakes(readable, unreadable);
+  // A copy stands in for one file: with too few for a name, it is not known which is left.
+  std::erase_if(needs.unreadable, [&](const Model* unreadable) {
+    const auto copies = std::ranges::count_if(
+        needs.models, [&](const Model* model) { return is_copy_of(*model, *unreadable); });
+    const auto namesakes =
+        std::ranges::count_if(all, [&](const Model* other) { return are_namesakes(*other, *unreadable); });
+    const bool is_mere_suspect = unreadable->format.empty() && !unreadable->is_given;
+    return copies >= namesakes || (unreadable->readable && has_list) ||
+           (is_mere_suspect && inventory.has_all_models);
+  });
+  const auto spare_models = std::ranges::count_if(needs.models, [&](const Model* model) {
+    const auto is_copy = [&](const Model* unreadable) { return is_copy_of(*model, *unreadable); };
+    return model->is_given && model->format != "ops" && model->gap.empty() &&
+           std::ranges::none_of(all, is_copy);
+  });
+  if (has_list || (spare_models >= std::ssize(needs.unreadable) &&
+                   std::ranges::none_of(needs.unreadable, &Model::is_given)))
+    needs.stood_in_for = std::exchange(needs.unreadable, {});
 }
 
 }  // namespace
@@ -97,25 +122,20 @@ std::vector<ModelOp> ops_for_runtime(const Model& model, std::string_view runtim
 Needs find_needs(const Inventory& inventory, std::string_view runtime, const Library* library) {
   const RuntimePolicy& policy = policy_of(runtime);
   Needs needs;
+  bool has_own_model = false;
   for (const Model& model : inventory.models) {
     if (library != nullptr && policy.is_for != nullptr && !policy.is_for(inventory, *library, model))
       continue;
-    if (is_for(model, runtime)) {
-      if (model.readable) needs.models.push_back(&model);
-      if (!model.readable || !model.gap.empty()) needs.unreadable.push_back(&model);
-    }
+    if (!is_for(model, runtime)) continue;
+    const auto standing = policy.is_for != nullptr ? Ownership::Standing::own
+                                                   : ownership_of(inventory, library, model).standing;
+    if (model.readable) needs.models.push_back(&model);
+    has_own_model |= model.readable && (standing == Ownership::Standing::own || inventory.has_all_models);
+    if ((!model.readable || !model.gap.empty()) && standing != Ownership::Standing::foreign)
+      needs.unreadable.push_back(&model);
   }
-  // A clear copy stands in for one file: with too few for a name, it is not known which is left.
-  const std::vector<const Model*> all_unreadable = needs.unreadable;
-  std::erase_if(needs.unreadable, [&](const Model* unreadable) {
-    const auto copies = std::ranges::count_if(
-        needs.models, [&](const Model* model) { return is_copy_of(inventory, *model, *unreadable); });
-    const auto namesakes = std::ranges::count_if(
-        all_unreadable, [&](const Model* other) { return are_namesakes(*other, *unreadable); });
-    return copies >= namesakes ||
-           std::ranges::any_of(needs.models, [](const Model* model) { return model->format == "ops"; });
-  });
-  needs.known = !needs.models.empty() && needs.unreadable.empty();
+  apply_stand_ins(inventory, needs);
+  needs.known = has_own_model && needs.unreadable.empty();
 
   NeedTable table;
   const Runtime* kernels = library != nullptr && library->runtime ? &*library->runtime : nullptr;

@@ -25,12 +25,14 @@ struct Need {
 
 // The union of what the models need from one runtime.
 struct Needs {
-  // False with no readable model, or with an unreadable one that nothing stands in for. `ops` is then only a
-  // part of what is needed, and must not become a whitelist.
+  // False with no readable model of the library's own, or with an unreadable one that nothing stands in for.
+  // `ops` is then only a part of what is needed, and must not become a whitelist.
   bool known = false;
   std::vector<Need> ops;                 // sorted, one per op
   std::vector<const Model*> models;      // the readable ones, --ops files included
   std::vector<const Model*> unreadable;  // those that make `known` false
+  // Unreadable too, but the user passed something that may cover them.
+  std::vector<const Model*> stood_in_for;
 
   const Need* find(const OpId& op) const;
 };
@@ -55,8 +57,6 @@ class NeedTable {
 // `runtime` is as Runtime::name. With a `library` (one of the inventory's) the answer is for it
 // alone; without, it holds for every library of that runtime in the inventory, and also if there is none.
 // The result points into `inventory`.
-//
-// An unreadable model is stood in for by a --model of the same name, or by any --ops file.
 Needs find_needs(const Inventory& inventory, std::string_view runtime, const Library* library = nullptr);
 
 // The model's ops that take a kernel, named as this runtime names them.

@@ -135,12 +135,14 @@ class Summariser {
                          .abi = device->share.abi,
                          .saving = rebuild.saving,
                          .basis = rebuild.basis,
-                         .command = commands.recipe});
+                         .command = commands.recipe + flags_that_settle(rebuild.signs),
+                         .is_conditional = !rebuild.signs.empty()});
     }
     if (const Device* device = first_helped(pruned); device != nullptr && commands.prune) {
       const auto library = std::ranges::find_if(device->libraries, [&](size_t i) {
         return pruned(inventory_, inventory_.libraries[i], advice_.libraries[i]).has_value();
       });
+      const std::vector<Sign>& signs = advice_.libraries[*library].coverage.signs;
       actions.push_back({.id = "prune",
                          .title = "Prune the runtime now, with no compiler",
                          .detail = "This blanks the unused ops in the libraries that you ship. It shrinks "
@@ -148,7 +150,8 @@ class Summariser {
                          .abi = device->share.abi,
                          .saving = saving_on(*device, pruned),
                          .basis = PruneOffer().basis,
-                         .command = commands.prune(inventory_.libraries[*library])});
+                         .command = commands.prune(inventory_.libraries[*library]) + flags_that_settle(signs),
+                         .is_conditional = !signs.empty()});
     }
     if (auto action = drop_optional_parts(commands.recipe)) actions.push_back(std::move(*action));
     std::ranges::stable_sort(actions, std::greater(), [](const Action& action) {
@@ -252,6 +255,7 @@ Rebuild rebuild_of(const Inventory& inventory, const Advice& advice, const std::
     const Rung* slim = without_unused_code(inventory.libraries[i], advice.libraries[i]);
     if (slim == nullptr) continue;
     rebuild.saving += saving_at(inventory.libraries[i], *slim);
+    merge_signs(rebuild.signs, advice.libraries[i].coverage.signs);
     rebuild.basis = std::max(rebuild.basis, slim->basis);
     if (slim->lever == "dtypes") rebuild.leaves_out = "ops and types";
   }

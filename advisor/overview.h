@@ -51,6 +51,7 @@ struct Rebuild {
   Saving saving{0, 0};
   Basis basis = Basis::predicted;  // the least sure of the libraries'
   std::string leaves_out = "ops";  // or "ops and types"
+  std::vector<Sign> signs;         // with any, the saving is conditional
 };
 
 // What to run next, with the same inputs.

@@ -35,6 +35,9 @@ AuditVerdict verdict_of(const Inventory& inventory, const Advice& advice) {
   }
   const bool is_whole = checked + without_kernels == runtimes && read_all &&
                         std::ranges::count(advice.findings, "model-without-runtime", &Finding::rule) == 0;
+  if (is_whole && std::ranges::count(advice.findings, "more-models", &Finding::rule) != 0)
+    return {Health::good, "No errors",
+            "The runtime can run the models that were found, but the app may have more."};
   return {Health::good, "No errors",
           is_whole ? "The runtime has every op that the models need."
                    : "But not everything could be checked; see below."};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/models/check_op_list.h"
 #include "analyzer/models/op_list.h"
 #include "analyzer/models/tvm.h"
 #include "analyzer/package/read_input.h"
@@ -45,6 +46,7 @@ Inventory read_extra_models(const AnalysisRequest& request, Workers& workers) {
   const AnalysisRequest models_only{.download_sizes = false,
                                     .map_kernels = false,
                                     .keep_model_files = request.keep_model_files,
+                                    .expects_models = true,
                                     .limits = request.limits};
   Inventory extra;
   for (const std::string& path : request.models) {
@@ -55,9 +57,17 @@ Inventory read_extra_models(const AnalysisRequest& request, Workers& workers) {
     if (kind != "model" && kind != "library") {
       prefix = kind != "directory" ? path + "!/" : path.ends_with('/') ? path : path + "/";
     }
-    for (Model& model : found.models) model.path.insert(0, prefix);
+    for (Model& model : found.models) {
+      model.path.insert(0, prefix);
+      model.is_given = true;
+    }
+    std::erase_if(found.clues,
+                  [](const ModelClue& clue) { return clue.kind != ModelClue::Kind::opaque_file; });
+    for (ModelClue& clue : found.clues) clue.path.insert(0, prefix);
     for (Diagnostic& diagnostic : found.diagnostics) diagnostic.path.insert(0, prefix);
-    append(extra, {.models = std::move(found.models), .diagnostics = std::move(found.diagnostics)});
+    append(extra, {.models = std::move(found.models),
+                   .clues = std::move(found.clues),
+                   .diagnostics = std::move(found.diagnostics)});
   }
   return extra;
 }
@@ -98,11 +108,14 @@ std::vector<OpListFile> open_op_lists(const std::vector<std::string>& paths) {
   return files;
 }
 
-Inventory read_op_lists(const std::vector<OpListFile>& files, const std::set<std::string>& likely) {
+Inventory read_op_lists(const std::vector<OpListFile>& files, const Inventory& inventory,
+                        const AnalysisRequest& request) {
+  const std::set<std::string> likely = likely_runtimes(inventory, request);
   Inventory lists;
   for (const auto& [path, file] : files) {
     try {
       lists.models.push_back(read_op_list(path, file.bytes, likely));
+      check_op_list(lists.models.back(), inventory, request.runtime);
     } catch (const Error& error) {
       throw Error("{}: {}", path, error.what());
     }
@@ -121,7 +134,8 @@ Inventory analyze(const AnalysisRequest& request, Workers& workers) {
   add_packed_models(inventory, request.limits);
   append(inventory, std::move(extra_models));
   settle_models(inventory, request);
-  append(inventory, read_op_lists(op_lists, likely_runtimes(inventory, request)));
+  append(inventory, read_op_lists(op_lists, inventory, request));
+  inventory.has_all_models = request.has_all_models;
   return inventory;
 }
 

@@ -17,11 +17,13 @@ struct AnalysisRequest {
   std::vector<std::string> abis;      // libraries of other ABIs are left unread; empty means all
   std::string assumed_version;        // of a runtime that does not tell its own
   std::string runtime;                // --runtime
+  bool has_all_models = false;        // --all-models
   bool training = false;              // the models are trained on the device too
   bool exact = false;                 // download sizes by zlib at level 9
   bool download_sizes = true;
   bool map_kernels = true;
   bool keep_model_files = false;  // fills Model::file
+  bool expects_models = false;    // what a folder lists and does not have was a model, whatever its name
   bool sizes_only = false;        // looks for no model or runtime in a library, and opens static archives
   Limits limits;
 

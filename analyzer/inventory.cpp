@@ -20,6 +20,7 @@ void append(Inventory& whole, Inventory&& part) {
   move_to_end(whole.inputs, part.inputs);
   move_to_end(whole.entries, part.entries);
   move_to_end(whole.models, part.models);
+  move_to_end(whole.clues, part.clues);
   move_to_end(whole.libraries, part.libraries);
   move_to_end(whole.diagnostics, part.diagnostics);
 }

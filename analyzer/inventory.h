@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analyzer/models/model.h"
+#include "analyzer/models/model_clues.h"
 #include "analyzer/package/contents.h"
 #include "analyzer/runtimes/runtime.h"
 #include "analyzer/support/diagnostic.h"
@@ -36,6 +37,8 @@ struct Inventory {
   std::vector<Entry> entries;
   std::vector<Overhead> overhead;
   std::vector<Model> models;  // found in the inputs, then those of --model and --ops
+  std::vector<ModelClue> clues;
+  bool has_all_models = false;  // the user's word that the app runs no others
   std::vector<Library> libraries;
   std::vector<Diagnostic> diagnostics;
 };

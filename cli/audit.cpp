@@ -36,6 +36,7 @@ std::string recipe_command(const SharedOptions& options) {
   add(" --model ", options.request.models);
   add(" --ops ", options.request.op_lists);
   add(" --abi ", options.request.abis);
+  if (options.request.has_all_models) command += " --all-models";
   if (options.request.training) command += " --training";
   if (!options.request.runtime.empty()) add(" --runtime ", {options.request.runtime});
   if (!options.request.assumed_version.empty()) add(" --runtime-version ", {options.request.assumed_version});

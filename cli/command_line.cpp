@@ -17,6 +17,8 @@
 namespace tare {
 namespace {
 
+std::vector<std::string> arguments_of_run;
+
 using Words = std::vector<std::string>;
 
 constexpr const char* overview = R"(Examples:
@@ -199,6 +201,10 @@ void Command::action(std::function<ExitCode()> run) {
   app_->callback([run = std::move(run), exit_code = exit_code_] { *exit_code = run(); });
 }
 
+const std::vector<std::string>& typed_arguments() {
+  return arguments_of_run;
+}
+
 CommandLine::CommandLine()
     : app_(std::make_unique<CLI::App>(
           "Accounts for every byte of an Android release, and finds its unused ML kernels.", "tare")) {
@@ -219,6 +225,7 @@ ExitCode CommandLine::run(int argc, char** argv) {
     std::cerr << app_->help();
     return ExitCode::bad_input;
   }
+  arguments_of_run.assign(argv + 1, argv + argc);
   reserve_standard_streams();
   clean_up_on_signals();
   try {

@@ -45,6 +45,9 @@ class Command {
   ExitCode* exit_code_;
 };
 
+// What followed the program's name, for a message that suggests the same command with more.
+const std::vector<std::string>& typed_arguments();
+
 class CommandLine {
  public:
   CommandLine();

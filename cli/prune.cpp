@@ -2,6 +2,7 @@
 
 #include "analyzer/support/output.h"
 #include "cli/commands.h"
+#include "cli/doubt.h"
 #include "cli/print.h"
 #include "cli/progress.h"
 #include "cli/run_options.h"
@@ -36,6 +37,7 @@ ExitCode run_prune(const PruneOptions& options) {
   const PruneResult result = with_progress("Pruning", [&] { return prune(request, workers); });
   for (const std::string& warning : result.warnings) complain("warning: " + warning);
   for (const std::string& refusal : result.refusals) complain(refusal);
+  explain_doubt(result.signs);
   const bool is_refused = !result.refusals.empty();
   if (is_refused) complain("nothing was written");
   if (!is_refused || options.format.name == "json")

@@ -4,6 +4,7 @@
 #include "analyzer/support/error.h"
 #include "analyzer/support/output.h"
 #include "cli/commands.h"
+#include "cli/doubt.h"
 #include "cli/print.h"
 #include "cli/progress.h"
 #include "cli/shared_options.h"
@@ -48,6 +49,10 @@ ExitCode run(const RecipeCommand& options) {
     OutputDirectory output(options.output, inputs);
     RecipeOptions wishes = with_shared_options(options.recipe, options.shared);
     wishes.has_host_library = host.has_value();
+    if (const std::vector<Sign> signs = signs_against_recipe(inventory, wishes); !signs.empty()) {
+      explain_doubt(signs);
+      throw Error("the ops to keep are in doubt");
+    }
     const Progress progress("Writing the recipe");
     recipe = make_recipe(inventory, advise(inventory, workers), wishes);
     if (host) recipe = remake_with_host(recipe, inventory, wishes, *host, options.host.model_format, workers);

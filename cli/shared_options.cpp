@@ -5,6 +5,8 @@ namespace tare {
 void add_shared_options(Command& command, SharedOptions& options) {
   command.option("--model", options.request.models, "A model that is not in the inputs; may be repeated");
   command.option("--ops", options.request.op_lists, "A file that lists needed ops; may be repeated");
+  command.flag("--all-models", options.request.has_all_models,
+               "The models found and named are all that the app runs");
   command.option("--abi", options.request.abis, "Read the libraries of this ABI only; may be repeated");
   command.flag("--exact", options.request.exact, "Download sizes by zlib at level 9, not the fast estimate");
   command.flag("--training", options.request.training,

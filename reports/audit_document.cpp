@@ -25,7 +25,7 @@ struct FindingGroup {
 
 bool is_about_ops(const Finding& finding) {
   return finding.evidence.empty() || finding.rule == "runtime-without-model" ||
-         finding.rule == "model-without-runtime";
+         finding.rule == "more-models" || finding.rule == "model-without-runtime";
 }
 
 class AuditWriter {
@@ -140,12 +140,14 @@ class AuditWriter {
         by_abi, [input = place.second](const auto& each) { return each.first.second != input; });
     const std::string abi =
         has_others ? place.first + " of " + inventory_.inputs[place.second].path : place.first;
-    line({{"Can save: ", Tone::good},
+    const bool is_sure = rebuild.signs.empty();
+    line({{is_sure ? "Can save: " : "May save: ", is_sure ? Tone::good : Tone::warning},
           rebuild.basis == Basis::rough ? "roughly " : "",
           {human_size(rebuild.saving.bytes), Tone::strong},
-          fmt::format(" ({} of download) on {}, by rebuilding without the unused {}.",
-                      human_size(*rebuild.saving.download_bytes), abi, rebuild.leaves_out)});
-    line({{"Next: ", Tone::strong}, code(view_.recipe_command)});
+          fmt::format(" ({} of download) on {}, by rebuilding without the unused {}{}.",
+                      human_size(*rebuild.saving.download_bytes), abi, rebuild.leaves_out,
+                      is_sure ? "" : ", on condition that the app runs no other model")});
+    line({{"Next: ", Tone::strong}, code(view_.recipe_command + flags_that_settle(rebuild.signs))});
     if (auto offer = prune_offer_line(inventory_, advice_, place.first, place.second))
       document_.emplace_back(std::move(*offer));
   }

@@ -76,7 +76,8 @@ void add_savings(Json& json, const Library& library, const LibraryAdvice& advice
   if (const auto saving = saving_of(library, advice)) {
     json["savings"] = {{"bytes", saving->bytes},
                        {"download_bytes", or_null(saving->download_bytes)},
-                       {"basis", name_of(advice.ladder.front().basis)}};
+                       {"basis", name_of(advice.ladder.front().basis)},
+                       {"conditional", !advice.coverage.signs.empty()}};
   }
   json["optional_parts"] = json_array(advice.optional_parts, [](const OptionalPart& part) {
     return Json{{"name", part.name},
@@ -98,10 +99,11 @@ void add_prune_keys(Json& json, const Inventory& inventory, const Library& libra
                     const LibraryAdvice& advice) {
   json["prune"] = nullptr;
   if (const auto offer = prune_offer(inventory, library, advice)) {
-    json["prune"] = {{"bytes_after", offer->bytes_after},
-                     {"download_bytes_after", or_null(offer->download_bytes_after)},
-                     {"basis", name_of(offer->basis)},
-                     {"command", prune_command(inventory, library)}};
+    json["prune"] = {
+        {"bytes_after", offer->bytes_after},
+        {"download_bytes_after", or_null(offer->download_bytes_after)},
+        {"basis", name_of(offer->basis)},
+        {"command", prune_command(inventory, library) + flags_that_settle(advice.coverage.signs)}};
   }
   const auto note = read_prune_note(*library.image);
   json["pruned"] = note ? prune_note_json(*note) : Json();
@@ -132,6 +134,9 @@ Json library_json(const Inventory& inventory, const Library& library, const Libr
   json["runtime"] = library.runtime ? runtime_json(*library.runtime) : Json();
   json["ops"] = provided_ops_json(library, advice);
   json["missing_ops"] = json_array(advice.coverage.missing, missing_op_json);
+  json["signs_of_more_models"] = json_array(advice.coverage.signs, [](const Sign& sign) {
+    return Json{{"path", sign.path}, {"evidence", sign.evidence}};
+  });
   if (!is_audit) return json;
   add_savings(json, library, advice);
   json["sections"] = sections_json(*library.image);

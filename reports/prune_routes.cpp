@@ -26,6 +26,7 @@ std::string prune_command(const Inventory& inventory, const Library& library) {
   }
   // A library keeps its name, since that is what the app loads.
   const bool is_library = inventory.inputs[library.input].kind == "library";
+  if (inventory.has_all_models) command += " --all-models";
   return command + " -o " +
          shell_word(is_library ? "pruned/" + input.filename().string()
                                : input.stem().string() + "-pruned" + input.extension().string());
@@ -35,18 +36,20 @@ std::optional<Line> prune_offer_line(const Inventory& inventory, const Advice& a
                                      size_t input) {
   uint64_t saved = 0;
   const Library* first = nullptr;
+  std::vector<Sign> signs;
   for (size_t i = 0; i < inventory.libraries.size(); ++i) {
     const Library& library = inventory.libraries[i];
     if (library.abi != abi || library.input != input) continue;
     const auto offer = prune_offer(inventory, library, advice.libraries[i]);
     if (!offer || !offer->download_bytes_after) continue;
     saved += *library.download_bytes - *offer->download_bytes_after;
+    merge_signs(signs, advice.libraries[i].coverage.signs);
     if (first == nullptr) first = &library;
   }
   if (first == nullptr) return std::nullopt;
   return Line{{{"Or prune now: ", Tone::strong},
                fmt::format("about {} of download, with no compiler: ", human_size(saved)),
-               code(prune_command(inventory, *first))}};
+               code(prune_command(inventory, *first) + flags_that_settle(signs))}};
 }
 
 std::optional<Line> pruned_line(const Library& library) {

@@ -45,10 +45,10 @@ void refuse_unknown_ops(const Needs& needs, const Inventory& inventory, const Ru
   if (!needs.unreadable.empty()) {
     throw Error(
         "{} could not be read, so the ops that {} must keep are unknown: add a readable copy with "
-        "--model FILE, or list the ops with --ops FILE",
+        "--model FILE, or list the ops with --ops FILE and add --all-models",
         needs.unreadable.front()->path, kind.title);
   }
-  if (!inventory.models.empty()) {
+  if (!inventory.models.empty() && needs.models.empty()) {
     const Model& other = inventory.models.front();
     throw Error("{} {} for {}, so the ops that {} must keep are unknown: add --model FILE or --ops FILE",
                 other.path, other.format == "ops" ? "lists ops" : "is a model", other.runtime, kind.title);
@@ -182,6 +182,24 @@ Draft write_draft(const Inventory& inventory, const Advice& advice, const Recipe
 }
 
 }  // namespace
+
+std::vector<Sign> signs_against_recipe(const Inventory& inventory, const RecipeOptions& options) {
+  std::vector<Sign> signs;
+  std::vector<Sign> without_model;  // such a runtime is left alone, and stops no other
+  bool has_known_ops = false;
+  for (const RuntimeKind& kind : wanted_kinds(inventory, options)) {
+    const auto shared = std::ranges::find_if(inventory.libraries, [&](const Library& library) {
+      return library.runtime && library.runtime->name == kind.name && !library.runtime->embedded;
+    });
+    const Needs needs =
+        kind.find_needs != nullptr ? kind.find_needs(inventory) : find_needs(inventory, kind.name);
+    has_known_ops |= needs.known;
+    merge_signs(
+        needs.known ? signs : without_model,
+        find_signs(inventory, kind.name, shared == inventory.libraries.end() ? nullptr : &*shared, needs));
+  }
+  return has_known_ops ? signs : without_model;
+}
 
 Recipe make_recipe(const Inventory& inventory, const Advice& advice, const RecipeOptions& options,
                    const HostResults& host) {

@@ -76,6 +76,9 @@ struct HostResults {
   std::vector<std::string> notes;
 };
 
+// Those that stand against a recipe for any of the runtimes that make_recipe() would write for.
+std::vector<Sign> signs_against_recipe(const Inventory& inventory, const RecipeOptions& options);
+
 // One recipe for each runtime that a model needs. Throws Error, with the reason and the way out, rather than
 // write one that could break the app.
 Recipe make_recipe(const Inventory& inventory, const Advice& advice, const RecipeOptions& options,

@@ -13,18 +13,6 @@ namespace {
 
 constexpr size_t most_ops_named = 12;
 
-// What the optimiser makes most often, and every full build has on every CPU.
-constexpr std::string_view usual_rewrites[] = {"Cast",
-                                               "Gemm",
-                                               "QLinearConv",
-                                               "Reshape",
-                                               "Split",
-                                               "Transpose",
-                                               "com.microsoft:FusedConv",
-                                               "com.microsoft:FusedGemm",
-                                               "com.microsoft:FusedMatMul",
-                                               "com.microsoft:QuickGelu"};
-
 // The chosen missing ops, in words.
 struct Summary {
   std::string models;
@@ -60,7 +48,8 @@ std::optional<Finding> unloadable_model(const RuntimeRuleInput& input) {
   std::vector<std::string> reasons;
   for (const Model* model : input.needs.models) {
     const auto reason = why_unloadable(*model, input.runtime);
-    if (reason && other_library_for(input.inventory, input.library, *model) == nullptr) {
+    if (reason && !is_foreign(input.inventory, input.library, *model) &&
+        other_library_for(input.inventory, input.library, *model) == nullptr) {
       reasons.push_back(fmt::format("{} will not load: {}", model->path, *reason));
     }
   }
@@ -90,9 +79,10 @@ std::optional<Finding> missing_op(const RuntimeRuleInput& input) {
     return certain_gap(input, Gap::op, "missing-op", "the library lacks",
                        "Ship the library that was compiled together with this model.");
   }
-  return certain_gap(input, Gap::op, "missing-op", "the library lacks",
-                     "If the library is a reduced build, rebuild it for these models with tare recipe. "
-                     "Otherwise update the runtime.");
+  return certain_gap(
+      input, Gap::op, "missing-op", "the library lacks",
+      "If the library is pruned or reduced, make it again for these models, with tare prune on the "
+      "full library or with tare recipe. Otherwise update the runtime.");
 }
 
 std::optional<Finding> missing_op_version(const RuntimeRuleInput& input) {
@@ -110,7 +100,7 @@ std::optional<Finding> missing_op_type(const RuntimeRuleInput& input) {
 
 std::optional<Finding> possibly_missing_op(const RuntimeRuleInput& input) {
   const auto summary = summarise(input, [](const MissingOp& op) {
-    return !op.certain && op.gap != Gap::custom_op && op.gap != Gap::flex_op;
+    return !op.certain && op.gap != Gap::custom_op && op.gap != Gap::flex_op && op.gap != Gap::optimizer_op;
   });
   if (!summary) return std::nullopt;
   return Finding{"possibly-missing-op", Severity::warning, input.library.path,
@@ -119,23 +109,21 @@ std::optional<Finding> possibly_missing_op(const RuntimeRuleInput& input) {
 }
 
 std::optional<Finding> missing_optimizer_op(const RuntimeRuleInput& input) {
-  if (input.runtime.name != "onnxruntime" || !input.runtime.complete ||
-      input.runtime.features.contains("minimal")) {
-    return std::nullopt;
-  }
+  const std::string fix =
+      "Prune the full library again, or rebuild it with tare recipe: both keep what the optimiser adds. Or "
+      "ship the models as .ort.";
+  if (auto finding = certain_gap(input, Gap::optimizer_op, "missing-optimizer-op", "the library lacks", fix))
+    return finding;
   std::vector<std::string> lacking;
-  for (const Need& need : input.needs.ops) {
-    if (need.kept_because && std::ranges::count(usual_rewrites, display_name(need.op)) != 0 &&
-        std::ranges::count(input.runtime.registrations, need.op, &Registration::op) == 0) {
-      lacking.push_back(display_name(need.op));
-    }
+  for (const MissingOp& missing : input.advice.coverage.missing) {
+    if (missing.gap == Gap::optimizer_op) lacking.push_back(display_name(missing.op));
   }
   if (lacking.empty()) return std::nullopt;
   return Finding{
       "missing-optimizer-op", Severity::warning, input.library.path,
-      "The library lacks " + join(lacking, ", ") +
-          ", which ONNX Runtime's optimiser may add while it loads these models",
-      "Rebuild it with tare recipe, which keeps what the optimiser adds, or ship the models as .ort."};
+      fmt::format("The library lacks {}, which the runtime's optimiser may add while it loads these models",
+                  join_some(lacking, most_ops_named)),
+      fix};
 }
 
 std::optional<Finding> custom_op(const RuntimeRuleInput& input) {

@@ -42,6 +42,7 @@ std::optional<Finding> unused_delegate(const RuntimeRuleInput& input);
 std::optional<Finding> unused_ops(const RuntimeRuleInput& input);
 std::optional<Finding> unused_dtypes(const RuntimeRuleInput& input);
 std::optional<Finding> optional_parts(const RuntimeRuleInput& input);
+std::optional<Finding> more_models(const RuntimeRuleInput& input);
 std::optional<Finding> ops_unknown(const RuntimeRuleInput& input);
 std::optional<Finding> kernels_unread(const RuntimeRuleInput& input);
 std::optional<Finding> exported_kernels(const RuntimeRuleInput& input);

@@ -23,6 +23,7 @@ constexpr std::optional<Finding> (*runtime_rules[])(const RuntimeRuleInput&) = {
     flex_not_attached,
     flex_version_mismatch,
     unused_flex_library,
+    more_models,
     unused_ops,
     unused_dtypes,
     unused_delegate,

@@ -36,6 +36,7 @@ std::optional<Finding> unused_ops(const RuntimeRuleInput& input) {
           : "Run tare recipe on the same inputs, and rebuild the runtime as its README says.";
   Finding finding{"unused-ops", Severity::warning, input.library.path, message,
                   fix + " Pass any model that the app downloads with --model."};
+  finding.is_conditional = !input.advice.coverage.signs.empty();
   if (saving) finding.claims = claim_on_library(input, Claim::Part::code, *saving);
   return finding;
 }
@@ -58,7 +59,8 @@ std::optional<Finding> unused_dtypes(const RuntimeRuleInput& input) {
       .fix =
           "Run tare recipe on the same inputs: its build takes a list of types too. If the app's own "
           "code makes arrays of another type, pass the verbose log of a run with --ops.",
-      .claims = claim_on_library(input, Claim::Part::code, saving)};
+      .claims = claim_on_library(input, Claim::Part::code, saving),
+      .is_conditional = !input.advice.coverage.signs.empty()};
 }
 
 std::optional<Finding> optional_parts(const RuntimeRuleInput& input) {
@@ -80,11 +82,25 @@ std::optional<Finding> optional_parts(const RuntimeRuleInput& input) {
                              join(opt_in, ","), caution)};
 }
 
+std::optional<Finding> more_models(const RuntimeRuleInput& input) {
+  const std::vector<Sign>& signs = input.advice.coverage.signs;
+  if (!input.needs.known || signs.empty()) return std::nullopt;
+  Finding finding{.rule = "more-models", .severity = Severity::warning, .path = input.library.path};
+  for (const Sign& sign : signs) finding.evidence.push_back(sign.path + ": " + sign.evidence);
+  finding.message = "The app may run models that tare has not seen. " + finding.evidence.front();
+  if (signs.size() > 1) finding.message += "; " + count_of(signs.size() - 1, "more sign");
+  finding.fix =
+      "Pass a readable copy of each with --model, then add --all-models. Until then the saving is "
+      "conditional, and tare prune and tare recipe refuse.";
+  return finding;
+}
+
 std::optional<Finding> ops_unknown(const RuntimeRuleInput& input) {
   if (input.needs.known || input.runtime.features.contains("no kernels")) return std::nullopt;
   if (input.needs.unreadable.empty()) {
     return Finding{"ops-unknown", Severity::note, input.library.path,
-                   "No model for this runtime was found, so no op is called unused",
+                   std::string(input.needs.models.empty() ? "No model" : "No model of the app's own") +
+                       " for this runtime was found, so no op is called unused",
                    "Pass the app's models with --model, or the ops that they need with --ops."};
   }
   if (const Model& first = *input.needs.unreadable.front(); first.readable) {
@@ -99,7 +115,7 @@ std::optional<Finding> ops_unknown(const RuntimeRuleInput& input) {
       "ops-unknown", Severity::note, input.library.path,
       join_some(paths, most_models_named) + " could not be read, so no op is called unused",
       "Pass a readable copy of the same name with --model, or all the ops that the unread files need "
-      "with --ops."};
+      "with --ops and --all-models."};
 }
 
 std::optional<Finding> kernels_unread(const RuntimeRuleInput& input) {

@@ -7,6 +7,7 @@
 
 #include "advisor/needs.h"
 #include "advisor/rules/app_rules.h"
+#include "advisor/signs.h"
 #include "analyzer/package/file_type.h"
 #include "analyzer/support/text.h"
 
@@ -217,7 +218,8 @@ std::vector<Finding> runtime_without_model(const AppRuleInput& input) {
     if (needs.known || !needs.unreadable.empty()) return std::nullopt;
     Finding finding{
         .rule = "runtime-without-model",
-        .message = "No model for this runtime was found, so no op is called unused",
+        .message = std::string(needs.models.empty() ? "No model" : "No model of the app's own") +
+                   " for this runtime was found, so no op is called unused",
         .fix =
             "Pass the models that the app downloads or decrypts with --model, or their ops with --ops. "
             "If it runs none, remove the dependency.",
@@ -226,7 +228,11 @@ std::vector<Finding> runtime_without_model(const AppRuleInput& input) {
                      fmt::format("none of the app's {} is a model for it",
                                  count_of(input.files.size(), "file"))},
         .is_conditional = true};
-    if (!runtime->embedded) finding.claims = {whole_file(input.inventory, each.index)};
+    const std::vector<Sign> signs = find_signs(input.inventory, runtime->name, each.library, needs);
+    if (!needs.models.empty()) finding.evidence.pop_back();
+    for (const Sign& sign : signs) finding.evidence.push_back(sign.path + ": " + sign.evidence);
+    // With a sign of use, to remove it is no saving to hold out.
+    if (!runtime->embedded && signs.empty()) finding.claims = {whole_file(input.inventory, each.index)};
     return finding;
   });
 }

@@ -61,11 +61,14 @@ bool is_kernel_export(const Runtime& /*runtime*/, std::string_view symbol) {
 
 }  // namespace
 
-const RuntimePolicy executorch_policy{.fate_of = fate_of,
-                                      .why_kept = why_kept,
-                                      .check_op = check_op,
-                                      .is_supplied = is_supplied,
-                                      .is_kernel_export = is_kernel_export,
-                                      .shares_kernels = true};
+const RuntimePolicy executorch_policy{
+    .fate_of = fate_of,
+    .why_kept = why_kept,
+    .check_op = check_op,
+    .is_supplied = is_supplied,
+    .is_kernel_export = is_kernel_export,
+    .shares_kernels = true,
+    .model_loaders = "executorch9extension6Module executorch7runtime7Program4load",
+    .binding_export = "Java_org_pytorch_executorch_"};
 
 }  // namespace tare

@@ -5,6 +5,7 @@
 #include "advisor/missing_ops.h"
 #include "advisor/runtimes/onnx_limits.h"
 #include "advisor/runtimes/onnx_load.h"
+#include "advisor/runtimes/onnx_reduced.h"
 #include "advisor/runtimes/onnx_type_limits.h"
 #include "advisor/runtimes/policies.h"
 #include "analyzer/models/onnx_schemas.h"
@@ -85,10 +86,6 @@ std::optional<std::string> why_kept(const Runtime& runtime, const Needs& needs, 
   return std::nullopt;
 }
 
-bool is_on_accelerator(const Registration* kernel) {
-  return !kernel->provider.empty() && kernel->provider != "CPUExecutionProvider";
-}
-
 // An open-ended ONNX kernel cannot know of the op's later versions, so it serves only its first.
 bool serves(const Registration& kernel, int version) {
   return version >= kernel.first_version && version <= kernel.last_version.value_or(kernel.first_version);
@@ -137,11 +134,13 @@ std::optional<Shortfall> check_onnx_node(const Runtime& runtime, const Model& mo
       model.format == "ort" || node.version == 0 ? node.version : since_version(op, node.version);
   const Kernels kernels = kernels_of(runtime, op);
   Kernels on_cpu = kernels;
-  std::erase_if(on_cpu, is_on_accelerator);
+  std::erase_if(on_cpu, [](const Registration* kernel) { return !is_on_cpu(*kernel); });
   auto shortfall = check_kernels(on_cpu, node, version, model.optimised_at_load);
   if (!shortfall) return std::nullopt;
   if (newest_onnx_opset(op.domain) == 0) return Shortfall{Gap::custom_op, shortfall->reason, false};
-  if (!check_kernels(kernels, node, version, model.optimised_at_load)) {
+  // A reduced build keeps its accelerators' kernels whether or not they are wanted, so they excuse nothing.
+  const bool may_be_for_accelerator = op.domain == "com.ms.internal.nhwc" || !is_reduced(runtime);
+  if (may_be_for_accelerator && !check_kernels(kernels, node, version, model.optimised_at_load)) {
     shortfall = {shortfall->gap, "only an accelerator has a kernel, so the app must enable that", false};
   }
   if (model.format == "ort") return shortfall;  // already expanded and optimised
@@ -196,6 +195,9 @@ const RuntimePolicy onnxruntime_policy{.select_ops = select_ops,
                                        .fate_of = fate_of,
                                        .why_kept = why_kept,
                                        .check_op = check_op,
-                                       .why_unloadable = why_refused};
+                                       .missing_optimizer_ops = missing_optimizer_ops,
+                                       .why_unloadable = why_refused,
+                                       .model_loaders = "OrtGetApiBase",
+                                       .binding_export = "Java_ai_onnxruntime_OrtSession_"};
 
 }  // namespace tare

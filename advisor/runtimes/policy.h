@@ -61,6 +61,8 @@ struct RuntimePolicy {
 
   std::optional<Shortfall> (*check_op)(const Runtime& runtime, const Model& model,
                                        const ModelOp& op) = check_presence;
+  // What the library lacks of the ops that the runtime makes of a model as it loads it.
+  std::vector<MissingOp> (*missing_optimizer_ops)(const Library& library, const Model& model) = nullptr;
   // Whether something else among the inputs makes up for such a gap.
   bool (*is_supplied)(const Inventory& inventory, const Library& library, Gap gap) = nullptr;
   // Why the library cannot load this model, whatever its ops.
@@ -72,6 +74,10 @@ struct RuntimePolicy {
   bool (*is_for)(const Inventory& inventory, const Library& library, const Model& model) = nullptr;
   bool shares_kernels = false;  // a model may use the kernels of all the runtime's libraries at once
   bool has_op_list = true;      // false: no build can leave an op out, so no saving is claimed
+
+  // Parts of the names of the functions by which other native code loads a model, between spaces.
+  std::string_view model_loaders;
+  std::string_view binding_export;  // how an export starts that marks the runtime's own Java binding
 
   // For a build with no export list: the exports that stay, whoever imports them.
   bool (*stays_exported)(std::string_view symbol) = nullptr;

@@ -134,8 +134,11 @@ bool has_flex_delegate(const Library& library) {
          (library.runtime->embedded && library.image && has_text(*library.image, {"TfLiteFlexDelegate"}));
 }
 
-const RuntimePolicy tensorflow_policy{
-    .close_needs = close_tensorflow_needs, .fate_of = fate_of, .check_op = check_op};
+const RuntimePolicy tensorflow_policy{.close_needs = close_tensorflow_needs,
+                                      .fate_of = fate_of,
+                                      .check_op = check_op,
+                                      .model_loaders = "TF_GraphImportGraphDef TF_LoadSessionFromSavedModel",
+                                      .binding_export = "Java_org_tensorflow_"};
 
 const RuntimePolicy flex_policy{.also_serves = "tflite",
                                 .select_ops = select_flex_ops,

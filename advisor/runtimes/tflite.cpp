@@ -31,6 +31,9 @@ bool is_supplied(const Inventory& inventory, const Library& library, Gap gap) {
 
 }  // namespace
 
-const RuntimePolicy tflite_policy{.check_op = check_op, .is_supplied = is_supplied};
+const RuntimePolicy tflite_policy{.check_op = check_op,
+                                  .is_supplied = is_supplied,
+                                  .model_loaders = "TfLiteModelCreate FlatBufferModel",
+                                  .binding_export = "Java_org_tensorflow_lite_NativeInterpreterWrapper_"};
 
 }  // namespace tare

@@ -4,10 +4,7 @@
 // magic or by name, and cannot be read is reported as such, so that no saving is claimed at its expense.
 #include "analyzer/models/find_models.h"
 
-#include <zlib.h>
-
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "analyzer/models/formats.h"
@@ -161,25 +158,6 @@ std::optional<Model> read_whole_onnx(const std::string& path, Bytes bytes, bool 
   }
 }
 
-// The format whose start the first inflated bytes have; null if there is none.
-const Format* gzipped_format(Bytes bytes) {
-  if (!as_text(bytes).starts_with("\x1f\x8b")) return nullptr;
-  constexpr int with_gzip_header = MAX_WBITS + 16;
-  std::array<uint8_t, 4096> head{};
-  z_stream stream{.next_in = const_cast<uint8_t*>(bytes.data()),
-                  .avail_in = static_cast<uInt>(std::min(bytes.size(), 4 * head.size())),
-                  .next_out = head.data(),
-                  .avail_out = head.size()};
-  if (inflateInit2(&stream, with_gzip_header) != Z_OK) return nullptr;
-  inflate(&stream, Z_SYNC_FLUSH);
-  inflateEnd(&stream);
-  for (const Format& format : formats) {
-    if (format.read == nullptr) continue;
-    if (format.magic.empty() ? format.starts_like(head) : has_magic(head, format)) return &format;
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 std::string why_not_a_model(Bytes bytes) {
@@ -195,8 +173,6 @@ std::vector<Model> find_models(const std::string& path, Bytes bytes, std::vector
   std::vector<Model> models;
   if (marked != std::end(formats)) {
     models.push_back(read_model(path, *marked, bytes, limits, diagnostics));
-  } else if (const Format* packed = gzipped_format(bytes)) {
-    return {unreadable(path, *packed, bytes.size(), "it is gzip-compressed", diagnostics)};
   } else if (auto whole =
                  read_whole(path, bytes.size(), diagnostics, &Format::read_file, path, bytes, limits)) {
     return {std::move(*whole)};

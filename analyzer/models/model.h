@@ -48,14 +48,18 @@ struct Model {
   std::string runtime;  // the runtime that loads it; empty if an --ops file does not say
   uint64_t bytes = 0;
   bool readable = true;      // false: recognised as a model, but its ops could not be read
+  bool is_given = false;     // the user named it, by --model or --ops or as an INPUT; otherwise it was found
   std::vector<ModelOp> ops;  // sorted, one per op
   // True if ONNX Runtime's optimiser has yet to run on it, and so may call for more ops.
   bool optimised_at_load = false;
   std::map<std::string, int> opsets;  // ONNX: by domain
   std::set<std::string> types;        // .onnx: the element types of its values, as far as known
-  std::optional<int> format_version;  // of an .ort file, or a .onnx file's IR version
-  Blob file;                          // its bytes, if AnalysisRequest::keep_model_files
-  std::vector<Port> inputs;           // TensorFlow and TFLite only, as are `outputs`
+  // .onnx: the pairs of a float node's op and that of the only node that reads its result.
+  std::set<std::pair<std::string, std::string>> chained_ops;
+  std::vector<std::string> external_files;  // that hold its weights, by their paths from its folder
+  std::optional<int> format_version;        // of an .ort file, or a .onnx file's IR version
+  Blob file;                                // its bytes, if AnalysisRequest::keep_model_files
+  std::vector<Port> inputs;                 // TensorFlow and TFLite only, as are `outputs`
   std::vector<Port> outputs;
   // ND4J: what it needs if it is trained too; analyze() puts that in its place if asked.
   std::shared_ptr<const Model> when_trained;

@@ -12,19 +12,20 @@ struct Extension {
   std::string_view text;
   std::string_view format;
   std::string_view runtime;
+  bool is_common_word = false;
 };
 
 constexpr Extension extensions[] = {
-    {"tflite", "tflite", "tflite"}, {"lite", "tflite", "tflite"},     {"tfl", "tflite", "tflite"},
-    {"task", "tflite", "tflite"},   {"litertlm", "tflite", "tflite"}, {"onnx", "onnx", "onnxruntime"},
-    {"sdz", "samediff", "nd4j"},    {"sdnb", "samediff", "nd4j"},     {"ort", "ort", "onnxruntime"},
+    {"tflite", "tflite", "tflite"},     {"lite", "tflite", "tflite", true}, {"tfl", "tflite", "tflite"},
+    {"task", "tflite", "tflite", true}, {"litertlm", "tflite", "tflite"},   {"onnx", "onnx", "onnxruntime"},
+    {"sdz", "samediff", "nd4j"},        {"sdnb", "samediff", "nd4j"},       {"ort", "ort", "onnxruntime"},
     {"pte", "pte", "executorch"},
 };
 
 // What may follow a model's extension on the model itself, unlike "net.onnx.json" or "net.onnx.data".
-constexpr std::string_view wrappers[] = {"7z",    "aes",  "bin", "br",        "bytes", "bz2",
-                                         "crypt", "dat",  "enc", "encrypted", "gz",    "jet",
-                                         "lz4",   "lzma", "mp3", "xor",       "xz",    "zst"};
+constexpr std::string_view wrappers[] = {"7z",  "aes",   "b64", "base64", "bin",       "br", "bytes",
+                                         "bz2", "crypt", "dat", "enc",    "encrypted", "gz", "jet",
+                                         "lz4", "lzma",  "mp3", "xor",    "xz",        "zst"};
 
 bool is_wrapper(std::string_view suffix) {
   if (suffix.starts_with("part")) suffix.remove_prefix(4);
@@ -43,7 +44,20 @@ ModelName parse_model_name(std::string_view path) {
   const auto* extension = std::ranges::find(extensions, parts.back(), &Extension::text);
   if (parts.size() == 1 || extension == std::end(extensions)) return {.stem = join(parts, ".")};
   parts.pop_back();
-  return {std::string(extension->format), std::string(extension->runtime), join(parts, ".")};
+  return {std::string(extension->format), std::string(extension->runtime), join(parts, "."),
+          extension->is_common_word};
+}
+
+bool is_model_extension(std::string_view text) {
+  return std::ranges::count(extensions, text, &Extension::text) != 0;
+}
+
+std::vector<std::string_view> unmistakable_model_extensions() {
+  std::vector<std::string_view> texts;
+  for (const Extension& extension : extensions) {
+    if (extension.text.size() > 3 && !extension.is_common_word) texts.push_back(extension.text);
+  }
+  return texts;
 }
 
 }  // namespace tare

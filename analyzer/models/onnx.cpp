@@ -34,6 +34,8 @@ class GraphWalker {
 
   const Opsets& opsets() const { return opsets_; }
   const std::set<std::string>& types() const { return types_; }
+  const std::set<std::pair<std::string, std::string>>& chained_ops() const { return chained_ops_; }
+  const std::set<std::string_view>& external_files() const { return external_files_; }
   std::vector<ModelOp> ops() && { return std::move(ops_).sorted(); }
 
  private:
@@ -41,12 +43,32 @@ class GraphWalker {
     scopes_.push_back(graph.declared_types);
     for (const OnnxNode& node : graph.nodes) {
       visit(node);
+      external_files_.insert(node.external_files.begin(), node.external_files.end());
       for (const OnnxGraph& subgraph : node.subgraphs) walk(subgraph);
     }
+    note_chains(graph);
+    external_files_.insert(graph.external_files.begin(), graph.external_files.end());
     for (const auto& [name, type] : scopes_.back()) {
       if (!type.empty()) types_.emplace(onnx_element_type(type));
     }
     scopes_.pop_back();
+  }
+
+  // A subgraph may read any value, so a graph that has one shows no chain for sure.
+  void note_chains(const OnnxGraph& graph) {
+    std::map<std::string_view, std::vector<const OnnxNode*>> readers;
+    for (const OnnxNode& node : graph.nodes) {
+      if (!node.subgraphs.empty()) return;
+      for (const std::string_view name : node.inputs) readers[name].push_back(&node);
+    }
+    for (const OnnxNode& node : graph.nodes) {
+      if (node.outputs.size() != 1 || node.op.domain != onnx_default_domain) continue;
+      const std::string_view result = node.outputs.front();
+      const std::vector<const OnnxNode*>& next = readers[result];
+      if (next.size() == 1 && next.front()->op.domain == onnx_default_domain &&
+          type_of(result) == "tensor(float)" && !graph.outputs.contains(result))
+        chained_ops_.emplace(node.op.name, next.front()->op.name);
+    }
   }
 
   void visit(const OnnxNode& node) {
@@ -102,6 +124,8 @@ class GraphWalker {
   std::vector<const OnnxFunction*> pending_;
   std::vector<std::map<std::string_view, std::string>> scopes_;
   std::set<std::string> types_;
+  std::set<std::pair<std::string, std::string>> chained_ops_;
+  std::set<std::string_view> external_files_;
   OpTable ops_;
 };
 
@@ -114,6 +138,8 @@ Model read_onnx(Bytes bytes, const Limits& limits) {
   model.opsets = walker.opsets();
   model.format_version = file.ir_version;
   model.types = walker.types();
+  model.chained_ops = walker.chained_ops();
+  model.external_files = {walker.external_files().begin(), walker.external_files().end()};
   model.ops = std::move(walker).ops();
   return model;
 }

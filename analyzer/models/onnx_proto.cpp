@@ -44,7 +44,8 @@ enum FunctionKey {
   function_domain = nested(10),
   function_attribute = nested(11)
 };
-enum TensorKey { tensor_data_type = number(2), tensor_name = nested(8) };
+enum TensorKey { tensor_data_type = number(2), tensor_name = nested(8), tensor_external_data = nested(13) };
+enum EntryKey { entry_key = nested(1), entry_value = nested(2) };
 enum ValueKey { value_name = nested(1), value_type = nested(2) };
 enum TypeKey { type_tensor = nested(1), type_element = number(1) };
 
@@ -57,6 +58,12 @@ void declare(std::string_view name, int64_t type_code, OnnxGraph& graph) {
   if (type.empty()) type = onnx_tensor_type(type_code);
 }
 
+void note_external_file(const pbf_reader& tensor, std::set<std::string_view>& files) {
+  for (const pbf_reader& entry : all_messages(tensor, tensor_external_data)) {
+    if (first_text(entry, entry_key) == "location") files.insert(first_text(entry, entry_value));
+  }
+}
+
 OnnxGraph read_graph(pbf_reader reader, unsigned depth, const Limits& limits);
 
 void read_attribute(pbf_reader reader, OnnxNode& node, unsigned depth, const Limits& limits) {
@@ -64,6 +71,7 @@ void read_attribute(pbf_reader reader, OnnxNode& node, unsigned depth, const Lim
   if (name == "to" || name == "dtype")
     node.attribute_type = onnx_tensor_type(first_number(reader, attribute_integer));
   if (name == "value") {
+    note_external_file(first_message(reader, attribute_tensor), node.external_files);
     node.attribute_type =
         onnx_tensor_type(first_number(first_message(reader, attribute_tensor), tensor_data_type));
   }
@@ -101,12 +109,15 @@ OnnxGraph read_graph(pbf_reader reader, unsigned depth, const Limits& limits) {
       case graph_initializer: {
         const pbf_reader tensor = reader.get_message();
         declare(first_text(tensor, tensor_name), first_number(tensor, tensor_data_type), graph);
+        note_external_file(tensor, graph.external_files);
         break;
       }
       case graph_input:
       case graph_output:
       case graph_value_info: {
+        const bool is_output = reader.tag_and_type() == graph_output;
         const pbf_reader value = reader.get_message();
+        if (is_output) graph.outputs.insert(first_text(value, value_name));
         const pbf_reader tensor = first_message(first_message(value, value_type), type_tensor);
         declare(first_text(value, value_name), first_number(tensor, type_element), graph);
         break;

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <set>
 #include "analyzer/models/op_id.h"
 #include "analyzer/support/bytes.h"
 #include "analyzer/support/limits.h"
@@ -20,11 +21,14 @@ struct OnnxNode {
   std::vector<std::string_view> outputs;
   std::string attribute_type;  // the type that an attribute gives its output: Cast's `to`, Constant's `value`
   std::vector<OnnxGraph> subgraphs;
+  std::set<std::string_view> external_files;
 };
 
 struct OnnxGraph {
   std::vector<OnnxNode> nodes;
   std::map<std::string_view, std::string> declared_types;  // by value name; empty where the file gives none
+  std::set<std::string_view> outputs;
+  std::set<std::string_view> external_files;
 };
 
 struct OnnxFunction {

@@ -107,6 +107,20 @@ void read_config_line(std::string_view line, OpTable& ops) {
   }
 }
 
+// Upstream's tools list the models at the top. Only those for .ort files, which are optimised already, can
+// write type limits.
+bool is_from_optimised_models(std::string_view text) {
+  bool names_ort = false;
+  for (const std::string_view line : split(text, '\n')) {
+    const std::string comment = lower_case(trim(line));
+    if (comment.starts_with("# generated from onnx")) return false;
+    if (!comment.starts_with("# - ")) continue;
+    if (!comment.ends_with(".ort")) return false;
+    names_ort = true;
+  }
+  return names_ort || text.find("{\"") != std::string_view::npos;
+}
+
 }  // namespace
 
 std::optional<Model> read_onnxruntime_config(std::string_view text) {
@@ -121,7 +135,9 @@ std::optional<Model> read_onnxruntime_config(std::string_view text) {
       throw Error("line {}: {}", line.number, error.what());
     }
   }
-  return Model{.runtime = "onnxruntime", .ops = std::move(ops).sorted()};
+  return Model{.runtime = "onnxruntime",
+               .ops = std::move(ops).sorted(),
+               .optimised_at_load = !is_from_optimised_models(text)};
 }
 
 }  // namespace tare

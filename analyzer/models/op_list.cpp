@@ -118,6 +118,7 @@ Model read_op_list(const std::string& path, Bytes bytes, const std::set<std::str
   Model model = read_any_form(plain_text(bytes), likely);
   model.path = path;
   model.format = "ops";
+  model.is_given = true;
   model.bytes = bytes.size();
   return model;
 }

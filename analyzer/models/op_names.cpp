@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <cctype>
 #include "analyzer/models/nd4j_ops.h"
 #include "analyzer/models/onnx_schemas.h"
 #include "analyzer/models/onnx_types.h"
@@ -121,6 +122,11 @@ std::optional<OpId> resolve_onnx(std::string_view domain, std::string_view name)
     return std::nullopt;
   }
   if (lower == "custom" || lower == "flex" || lower == "builtin") return std::nullopt;
+  // "MEAN:1" is an op and its count, and "ops:MEAN" is a label and an op.
+  const bool is_label =
+      domain.find('.') == std::string_view::npos && (known || known_tflite_ops().find(name));
+  if (is_label || (std::isalpha(static_cast<uint8_t>(name.front())) == 0 && name.front() != '_'))
+    return std::nullopt;
   // Any other domain is the app's own, unless it is a slip for one that has this op.
   for (const auto& [op, versions] : onnx_schemas()) {
     if (op.name == known && !closest_spelling(domain, {op.domain}).empty()) return std::nullopt;
@@ -180,6 +186,15 @@ std::string unknown_op_message(const std::vector<std::string_view>& runtimes, st
   const std::string_view marked = marked_flex_name(domain, name);
   if (is_tensorflow_name(marked) && !known_tensorflow_ops().find_or_keep(marked))
     return known_tensorflow_ops().objection_to(marked, "custom:Flex");
+
+  const auto is_op = [&](std::string_view word) {
+    return std::ranges::any_of(table, [&](const Vocabulary& each) {
+      return (each.is_common || std::ranges::count(runtimes, each.runtime) != 0) && each.known().find(word);
+    });
+  };
+  if (is_op(domain) && whole_number<uint64_t>(name)) return message + "; list the names without their counts";
+  if (!domain.empty() && domain.find('.') == std::string_view::npos && is_op(name))
+    return fmt::format("{}; did you mean {}?", message, name);
 
   std::vector<std::string> candidates;
   std::string_view hint;

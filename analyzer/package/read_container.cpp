@@ -9,14 +9,18 @@
 #include <set>
 #include <unordered_map>
 
+#include "analyzer/models/model_names.h"
 #include "analyzer/package/directory.h"
 #include "analyzer/package/download_size.h"
 #include "analyzer/package/file_type.h"
 #include "analyzer/package/layout.h"
+#include "analyzer/package/opaque_file.h"
+#include "analyzer/package/packed_file.h"
 #include "analyzer/package/static_archive.h"
 #include "analyzer/package/unpack_budget.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
+#include "analyzer/support/text.h"
 
 namespace tare {
 namespace {
@@ -45,6 +49,8 @@ FileFacts read_member(const ReadContext& context, const PendingFile& member) {
                                          ? std::nullopt
                                          : suspected_model(path, member.entry.bytes);
   if (model) result.inside.models.push_back(*model);
+  if (!model && !result.hash && member.entry.bytes >= smallest_hidden_model)
+    result.inside.clues.push_back({ModelClue::Kind::opaque_file, path});
   const std::string_view cost = model ? "it may hide a model" : "only its size is counted";
   result.inside.diagnostics.push_back({path, fmt::format("not read: {}; {}", *result.failure, cost)});
   return result;
@@ -187,6 +193,25 @@ FileFacts read_objects(const ReadContext& context, const PendingFile& self, cons
   return result;
 }
 
+Inventory read_packed_file(const ReadContext& context, const PendingFile& self, const Blob& file) {
+  const int depth = self.entry.depth + 1;
+  check_nesting(depth, context.request.limits);
+  AnalysisRequest request = context.request;
+  request.download_sizes = request.map_kernels = false;
+  uint64_t left_for_nested = self.budget / 2;  // the other half is for its own files
+  Inventory inside;
+  const auto read = [&](const std::string& name, const Blob& content) {
+    const uint64_t bytes = content.bytes.size();
+    const Entry entry{.path = self.entry.path + "!/" + name, .depth = depth, .bytes = bytes};
+    const uint64_t budget = std::min(left_for_nested, 50 * bytes);
+    if (starts_like_zip(content.bytes) || starts_like_packed_file(content.bytes)) left_for_nested -= budget;
+    append(inside,
+           read_member({request, context.workers}, {entry, name, budget, [&] { return content; }}).inside);
+  };
+  unpack_each(base_name(self.entry.path), file.bytes, self.budget / 2, request.limits, read);
+  return inside;
+}
+
 FileFacts read_directory(const ReadContext& context, const std::filesystem::path& root, Input& input) {
   FileFacts result{.kind = "directory"};
   std::vector<PendingFile> members;
@@ -198,6 +223,11 @@ FileFacts read_directory(const ReadContext& context, const std::filesystem::path
                        [path = root / file.name] { return map_file(path); }});
   }
   if (members.empty()) throw Error("the directory holds no files");
+  for (const Diagnostic& left_out : result.inside.diagnostics) {
+    const ModelName name = parse_model_name(left_out.path);
+    if (!name.format.empty() || context.request.expects_models)
+      result.inside.models.push_back({left_out.path, name.format, name.runtime, 0, false});
+  }
   const std::vector<std::optional<uint64_t>> sizes = read_members(context, std::move(members), result);
   if (std::ranges::all_of(sizes, [](const auto& size) { return size.has_value(); })) {
     result.download_bytes = 0;

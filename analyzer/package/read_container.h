@@ -13,4 +13,7 @@ FileFacts read_archive(const ReadContext& context, const PendingFile& self, cons
 FileFacts read_objects(const ReadContext& context, const PendingFile& self, const Blob& file);  // of a .a
 FileFacts read_directory(const ReadContext& context, const std::filesystem::path& root, Input& input);
 
+// What the files in a tar, a 7z or a compressed file are and hold.
+Inventory read_packed_file(const ReadContext& context, const PendingFile& self, const Blob& file);
+
 }  // namespace tare

@@ -8,6 +8,8 @@
 #include "analyzer/package/entry_facts.h"
 #include "analyzer/package/file_type.h"
 #include "analyzer/package/layout.h"
+#include "analyzer/package/opaque_file.h"
+#include "analyzer/package/packed_file.h"
 #include "analyzer/package/read_container.h"
 #include "analyzer/package/static_archive.h"
 #include "analyzer/read_library.h"
@@ -51,6 +53,8 @@ bool is_for_desktop(const Library& library) {
 void read_content(const ReadContext& context, const PendingFile& member, const Blob& file,
                   FileFacts& result) {
   Inventory& inside = result.inside;
+  if (!context.request.sizes_only)
+    inside.clues = find_model_clues(member.entry.path, result.type, file.bytes);
   result.facts = read_entry_facts(member.name, result.type, file.bytes);
   if (result.type == "dex") result.kind = "dex";
   if (result.facts && result.facts->manifest) {
@@ -60,6 +64,8 @@ void read_content(const ReadContext& context, const PendingFile& member, const B
   if (!context.request.sizes_only || !is_elf(file.bytes))
     inside.models = find_models(member.entry.path, file.bytes, inside.diagnostics, context.request.limits);
   if (!inside.models.empty()) result.kind = "model";
+  if (inside.models.empty() && !context.request.sizes_only && is_opaque(member.entry.path, file.bytes))
+    inside.clues.push_back({ModelClue::Kind::opaque_file, member.entry.path});
   if (!inside.models.empty() && inside.models.front().path == member.entry.path)
     result.type = inside.models.front().format;
   if (context.request.keep_model_files) keep_files(inside.models, member.entry.path, file);
@@ -68,6 +74,26 @@ void read_content(const ReadContext& context, const PendingFile& member, const B
   inside.libraries.push_back(
       read_library(member.entry.path, file, context.request, context.workers, inside.diagnostics));
   result.type = is_for_desktop(inside.libraries.back()) ? linux_binary : "elf";
+}
+
+// False if it only starts like a packed file. The file counts as one entry: only its models are looked for.
+bool read_packed_models(const ReadContext& context, const PendingFile& member, const Blob& file,
+                        FileFacts& result) {
+  if (context.request.sizes_only || !starts_like_packed_file(file.bytes)) return false;
+  try {
+    Inventory inside = read_packed_file(context, member, file);
+    // As an INPUT, it would pass for an app with no runtime.
+    if (member.entry.depth < 0 && !inside.libraries.empty()) throw Error("it holds libraries");
+    result.inside = {.models = std::move(inside.models),
+                     .clues = std::move(inside.clues),
+                     .diagnostics = std::move(inside.diagnostics)};
+  } catch (const LimitError&) {
+    throw;
+  } catch (const Error&) {
+    return false;
+  }
+  if (!result.inside.models.empty()) result.kind = "model";
+  return true;
 }
 
 // An archive that is a model counts as one file, like any other model.
@@ -104,7 +130,8 @@ FileFacts read_file(const ReadContext& context, const PendingFile& member, const
 
   const auto read = [&] {
     try {
-      if (is_shipped && !result.failure) read_content(context, member, file, result);
+      if (is_shipped && !result.failure && !read_packed_models(context, member, file, result))
+        read_content(context, member, file, result);
     } catch (const Error& error) {
       result.failure = error.what();
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/package/file_type.h"
+#include "analyzer/package/packed_file.h"
 #include "analyzer/package/read_container.h"
 #include "analyzer/package/static_archive.h"
 #include "analyzer/package/unpack_budget.h"
@@ -16,7 +17,9 @@ FileFacts read_named_file(const ReadContext& context, const Blob& file, Input& i
   input.bytes = file.bytes.size();
   const std::optional<std::string> stray = describe_stray_file(file.bytes);
   // A larger one may embed a model, and `tare size` reads a static archive of any size.
-  if (stray && file.bytes.size() < 1024 && !is_static_archive(file.bytes)) throw Error("it is {}", *stray);
+  if (stray && file.bytes.size() < 1024 && !is_static_archive(file.bytes) &&
+      !starts_like_packed_file(file.bytes))
+    throw Error("it is {}", *stray);
   // Its own entries, if any, are at depth 0.
   Entry entry{.path = input.path, .depth = -1, .bytes = input.bytes, .stored_bytes = input.bytes};
   FileFacts result =
@@ -49,6 +52,7 @@ Inventory read_input(const std::string& path, const AnalysisRequest& request, Wo
     Input input{path};
     FileFacts result =
         is_directory ? read_directory(context, path, input) : read_named_file(context, file, input);
+    for (Model& model : result.inside.models) model.is_given = result.kind == "model";
     result.inside.inputs = {
         {path, result.kind, input.bytes, result.download_bytes, result.sdk.min, result.sdk.target}};
     return std::move(result.inside);

@@ -26,8 +26,11 @@ std::vector<std::optional<uint64_t>> share_budget(const std::vector<ZipEntry>& e
     stored_bytes += entries[i].stored_bytes;
     shares[i] = 0;
   }
+  // Half goes by size and half evenly, since a small archive of text may expand a thousandfold.
+  const uint64_t half = left / 2;
   for (size_t i = 0; i < entries.size(); ++i) {
-    if (shares[i]) shares[i] = static_cast<double>(left) * entries[i].stored_bytes / stored_bytes;
+    const double by_size = static_cast<double>(half) * entries[i].stored_bytes / stored_bytes;
+    if (shares[i]) shares[i] = static_cast<uint64_t>(by_size) + half / entries.size();
   }
   return shares;
 }

@@ -85,24 +85,29 @@ class Pruning {
     if (library.runtime->embedded && result_.kind != "library")
       return "the runtime is only a part of it, and the rest may have models of its own; if it has none, "
              "prune the library by itself";
-    if (needs.models.empty() && needs.unreadable.empty())
-      return "there is no model for it; name the app's models with --model";
+    if (!needs.known && needs.unreadable.empty())
+      return fmt::format("there is no model {}for it; name the app's models with --model",
+                         needs.models.empty() ? "" : "of the app's own ");
     return std::nullopt;
   }
 
   void choose_libraries() {
     std::vector<std::string> left;
+    std::vector<Sign> signs_of_left;
     for (const Library& library : inventory_.libraries) {
       if (!library.runtime) continue;
       const Needs needs = find_needs(inventory_, library.runtime->name, &library);
+      const std::vector<Sign> signs = find_signs(inventory_, library.runtime->name, &library, needs);
       if (const auto reason = why_left(library, needs)) {
+        if (is_prunable_runtime(library) && !library.runtime->embedded) merge_signs(signs_of_left, signs);
         left.push_back(fmt::format("{}: not pruned: {}", library.path, *reason));
         continue;
       }
+      merge_signs(result_.signs, signs);
       for (const Model* model : needs.unreadable) {
         refuse(model->path,
                "this model cannot be read, so its ops are unknown; pass a readable copy of the same name "
-               "with --model, or its ops with --ops");
+               "with --model, or its ops with --ops and --all-models");
       }
       Task task{&library, cover(inventory_, library)};
       if (const auto obstacle = prune_obstacle(library, task.coverage)) refuse(library.path, *obstacle);
@@ -111,6 +116,8 @@ class Pruning {
              "the runtime is only a part of it; any model that the rest loads must be named with --model");
       tasks_.push_back(std::move(task));
     }
+    if (!result_.signs.empty()) refuse(input_, "the ops to keep are in doubt");
+    if (tasks_.empty()) result_.signs = signs_of_left;
     std::vector<std::string>& list = tasks_.empty() ? result_.refusals : result_.warnings;
     list.insert(list.end(), left.begin(), left.end());
     if (tasks_.empty() && left.empty()) {

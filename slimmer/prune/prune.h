@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "advisor/signs.h"
 #include "analyzer/analyze.h"
 #include "analyzer/elf/prune_note.h"
 #include "slimmer/repack/repack.h"
@@ -45,6 +46,7 @@ struct PruneResult {
   std::optional<Verification> verification;
   std::vector<std::string> warnings;
   std::vector<std::string> refusals;  // if there is any, nothing was written
+  std::vector<Sign> signs;            // of more models, if they are among the reasons
 };
 
 // Throws Error for bad usage, or an input that cannot be read.

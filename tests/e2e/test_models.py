@@ -81,11 +81,11 @@ def test_a_truncated_task_file_is_an_unreadable_model(tare, corpus, tflite, tmp_
 
 
 @pytest.mark.parametrize("name", [FACE, "ch_ppocr_mobile_v2.0_cls_infer.onnx"])
-def test_a_gzipped_model_is_noticed_under_any_name(tare, corpus, tmp_path, name):
+def test_a_gzipped_model_is_read_under_any_name(tare, corpus, tmp_path, name):
     entries = {"assets/a": gzip.compress(corpus(name).read_bytes()), "assets/b": gzip.compress(b"text")}
     report = tare.json("audit", write_apk(tmp_path / "app.apk", entries))
-    assert [diagnostic["path"] for diagnostic in report["diagnostics"]] == ["assets/a"]
-    assert "gzip" in report["diagnostics"][0]["message"]
+    assert [model["path"] for model in report["models"]] == ["assets/a!/a"]
+    assert report["models"][0]["ops"] == tare.json("ops", corpus(name))["models"][0]["ops"]
 
 
 def test_a_model_linked_into_a_library_counts(tare, corpus, tflite, tmp_path):

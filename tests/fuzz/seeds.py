@@ -1,11 +1,13 @@
 """seeds.py TARE FOLDER: writes FOLDER/<target>/, the inputs from which each fuzzer starts."""
 
+import gzip
 import io
 import json
 import os
 import struct
 import subprocess
 import sys
+import tarfile
 import tempfile
 import zipfile
 from pathlib import Path
@@ -61,6 +63,16 @@ def made_up_models():
     return [json.dumps(graph).encode(), parameters, b"\x08\x01" + field(2, field(2, nodes))]
 
 
+def tarred(members, compression):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode=f"w:{compression}") as archive:
+        for name, content in members.items():
+            header = tarfile.TarInfo(name)
+            header.size = len(content)
+            archive.addfile(header, io.BytesIO(content))
+    return buffer.getvalue()
+
+
 def seeds(tare):
     demos, small = CORPUS / "api-demos.apk", CORPUS / "appium-settings-2.4.0.apk"
     link = [
@@ -95,6 +107,14 @@ def seeds(tare):
             b'ai.onnx;13,14;Add{"inputs": {"0": ["float"]}},Relu\ncom.microsoft;1;FusedConv\n',
             b'#define SHOULD_REGISTER_OP(op) ShouldRegisterOp(op)\n  || isequal(op, "Add")\n',
             b"I/System.out: Executing op: [matmul]\n",
+        ],
+        "packed_files": [
+            gzip.compress(b"\x0anet.tflite\0 'https://example.org/net.onnx?v=2'"),
+            *(
+                tarred({"net.ort": ort.read_bytes()}, way)
+                for ort in CORPUS.glob("*.ort")
+                for way in ("", "xz", "bz2")
+            ),
         ],
         "budgets": [
             b"version = 1\ntotal = 30 MB\nabi arm64-v8a download growth = 2%\npath lib/**/*.so = 1.5MiB\n"

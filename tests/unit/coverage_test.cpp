@@ -120,7 +120,9 @@ TEST_CASE("an unreadable model leaves unneeded ops unknown, until the user stand
 
   inventory.models.push_back(GENERATE(read_model(tflite_file({{add}}, {{0}}), "clear/net.tflite"),
                                       read_op_list("ops.txt", as_bytes("add"))));
+  inventory.models.back().is_given = true;
   CHECK(first_coverage(inventory).kept_by_ops == std::vector{true, false});
+  CHECK(first_coverage(inventory).signs.empty() == (inventory.models.back().format != "ops"));
 }
 
 TEST_CASE("a kernel that another library imports is kept") {
@@ -181,11 +183,12 @@ TEST_CASE("a node that the optimiser may remove is no error") {
   CHECK(is_certain(cast_to(int64)));
 }
 
-TEST_CASE("a reduced build that lacks a usual fusion gets a warning") {
+TEST_CASE("a reduced build that lacks a sure fusion gets an error") {
   const Library library =
       onnx_library({kernel("Conv", 11, {}), kernel("Relu", 14, {}), kernel("Reshape", 14, {}),
                     kernel("Split", 13, {}), kernel("Transpose", 13, {})});
-  CHECK(findings_of(app({library}, {onnx_chain({"Conv", "Relu"}, 14)})) == "W:missing-optimizer-op");
+  CHECK(findings_of(app({library}, {onnx_chain({"Conv", "Relu"}, 14)})) == "E:missing-optimizer-op");
+  CHECK(findings_of(app({library}, {onnx_chain({"Relu", "Conv"}, 14)})) == "W:missing-optimizer-op");
 }
 
 TEST_CASE("a minimal build loads neither .onnx nor the old .ort format") {
@@ -202,7 +205,7 @@ TEST_CASE("an accelerator's kernels stay, and do not hide a gap on the CPU") {
        kernel("MatMul", 13, {}, "float", "XnnpackExecutionProvider"), kernel("Transpose", 13, {})});
   const Inventory inventory = app({library}, {ort_file({{"", "MatMul", 13, {float32}}})});
   CHECK(first_coverage(inventory).kept_by_ops == std::vector{false, true, true, true});
-  CHECK(findings_of(inventory) == "W:possibly-missing-op W:unused-ops");
+  CHECK(findings_of(inventory) == "E:missing-op W:unused-ops");
 }
 
 TEST_CASE("a config gives an op one type limit, the union over all opsets and models") {
