@@ -72,6 +72,7 @@ def dex(tool, tmp_path):
 
 def prune(tare, app, *flags, code=0):
     output = app.with_name("pruned.apk")
+    output.unlink(missing_ok=True)
     result = tare("prune", app, "-o", output, "--no-verify", "--format", "json", *flags, code=code)
     assert output.exists() == (code == 0)
     return result
