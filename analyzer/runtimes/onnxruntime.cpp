@@ -10,7 +10,6 @@
 #include <map>
 #include <unordered_map>
 
-#include "analyzer/elf/prune_note.h"
 #include "analyzer/runtimes/clues.h"
 #include "analyzer/runtimes/onnxruntime_prober.h"
 #include "analyzer/runtimes/readers.h"
@@ -71,6 +70,9 @@ class KernelSearch {
 
  private:
   bool returns_kernel(uint32_t function) const { return function != no_atom && returns_kernel_[function]; }
+
+  // Pruning takes a kernel out of its table, but may have to leave the function that builds it.
+  bool is_left_over(uint32_t function) const { return referrers_[function].empty(); }
 
   void add_code(std::span<const uint32_t> atoms, std::vector<uint32_t>& functions) const {
     std::ranges::copy_if(atoms, std::back_inserter(functions),
@@ -185,15 +187,13 @@ class KernelSearch {
   }
 
   void collect_called(Runtime& runtime) const {
-    const std::set<OpId> pruned_ops = read_prune_note(*graph_.image).value_or(PruneNote()).removed_ops;
     for (const auto& [function, outcome] : outcomes_) {
       if (outcome.ran_out_of_steps) note_run_cut_short(runtime, false);
       const auto builds_it = [&, wrapper = function](uint32_t callee) {
         return callee != wrapper && returns_kernel(callee);
       };
       if (outcome.kernels.empty() || std::ranges::any_of(outcome.callees, builds_it)) continue;
-      // Pruning takes a kernel out of its table, but may have to leave the function that builds it.
-      if (referrers_[function].empty() && pruned_ops.contains(outcome.kernels.front().op)) continue;
+      if (is_left_over(function)) continue;
       Registration& kernel = runtime.registrations.emplace_back(outcome.kernels.front());
       for (const uint32_t referrer : referrers_[function]) {
         kernel.edges.push_back({referrer, function});

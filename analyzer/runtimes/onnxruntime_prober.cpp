@@ -63,14 +63,16 @@ std::vector<Registration> Prober::kernels_handed_on(uint32_t function, uint64_t 
     }
     return !is_already_read(graph_.atom_at(transfer.to));
   };
-  interpreter_.run({.function = graph_.entry_of(function),
-                    .arguments = std::vector(most_arguments, Value::of(argument)),
-                    .result_address = result,
-                    .most_steps = 1'000'000,
-                    .explores = true,
-                    .should_enter = should_enter});
+  const auto returned = interpreter_.run({.function = graph_.entry_of(function),
+                                          .arguments = std::vector(most_arguments, Value::of(argument)),
+                                          .result_address = result,
+                                          .most_steps = 1'000'000,
+                                          .explores = true,
+                                          .should_enter = should_enter});
   exploring_ran_out_ = interpreter_.ran_out_of_steps();
-  take(result);
+  // A constant that is misread as a branch can make the middle of a function look like a start. Run from
+  // there, it builds its kernel but cannot return.
+  if (returned) take(result);
   std::vector<Registration> kernels;
   kernels.reserve(definitions.size());
   for (const auto& [address, definition] : definitions) kernels.push_back(reader_.describe(definition));

@@ -345,3 +345,18 @@ def test_packed_kernel_tables_end_up_as_plain_ones_do(offline_tare, corpus, tool
         return sorted(line for line in listing.splitlines() if "R_X86_64" in line)
 
     assert relocations(tmp_path / "b.so") == relocations(tmp_path / "a.so") != relocations(plain)
+
+
+def test_official_onnx_runtime_aar_is_pruned_and_run_on_all_four_abis(offline_tare, corpus, tool, tmp_path):
+    """On armeabi-v7a, parts of two removed kernels' builders stay, and must not be read as registering them."""
+    for cpu in ("aarch64", "arm", "i386"):
+        tool(f"qemu-{cpu}")
+    model, output = corpus("silero_vad_v5.onnx"), tmp_path / "out.aar"
+    flags = ["--model", model, "--shape", "input=1,512", "--input", "sr=16000"]
+    report = offline_tare.json("prune", corpus("onnxruntime-1.29.0.aar"), *flags, "-o", output, timeout=900)
+    assert {library["abi"]: library["verified_models"] for library in report["libraries"]} == {
+        abi: [str(model)] for abi in TARGETS
+    }
+    for library in report["libraries"]:
+        assert "Acosh" in names(library["pruned"]["removed_ops"])
+        assert library["new_download_bytes"] < 0.9 * library["old_download_bytes"]
