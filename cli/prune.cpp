@@ -18,7 +18,7 @@ struct PruneOptions : SharedOptions {
   std::string input;
   SigningOptions signing;
   bool skips_verifying = false;
-  InputOptions inputs;
+  RunOptions run;
   Format format;
 };
 
@@ -27,7 +27,7 @@ ExitCode run_prune(const PruneOptions& options) {
   request.analysis = options.request;
   request.analysis.inputs = {options.input};
   request.verifies = !options.skips_verifying;
-  request.job.inputs = parse_given_inputs(options.inputs.values, options.inputs.shapes);
+  apply_run_options(options.run, request.job);
   for (const GivenInput& input : request.job.inputs) refuse_to_replace(request.output, {input.file});
   request.key = signing_key(options.signing, request.output);
   if (request.key) request.key->min_sdk = options.min_sdk;
@@ -58,8 +58,9 @@ void add_prune_command(CommandLine& command_line) {
   add_shared_options(command, *options);
   command.flag("--shrink", options->prune.drops_pages,
                "Drop dead pages, to lower the installed size too; not yet run on a device");
-  command.flag("--no-verify", options->skips_verifying, "Do not run the models on the pruned libraries");
-  add_run_options(command, options->prune.job, options->inputs);
+  command.flag("--no-verify", options->skips_verifying,
+               "Write the pruned libraries without loading or running them");
+  add_run_options(command, options->prune.job, options->run);
   add_signing_options(command, options->signing);
   add_format_option(command, options->format);
   command.examples(

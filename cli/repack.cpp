@@ -23,7 +23,10 @@ ExitCode run_repack(RepackOptions& options) {
   const RepackResult result = with_progress("Repacking", [&] { return repack(options.request, workers); });
   for (const std::string& warning : result.warnings) complain("warning: " + warning);
   for (const std::string& failure : result.failures) complain(failure);
-  if (!result.failures.empty()) return ExitCode::check_failed;
+  if (!result.failures.empty()) {
+    complain("nothing was written");
+    return ExitCode::check_failed;
+  }
   print({[&] { return repack_json(options.request, result); },
          [&] { return repack_document(options.request, result); }},
         options.format);
@@ -45,7 +48,9 @@ void add_repack_command(CommandLine& command_line) {
   command.option("--min-sdk", options->signing.key.min_sdk,
                  "The app's minSdk, if apksigner cannot read its manifest");
   command.flag("--force", options->request.force,
-               "Write the package even if its models would no longer load");
+               "Write the package even if a check says that it will not work");
+  command.flag("--accept-ort", options->request.accepts_ort,
+               "The app loads models from bytes, so an .ort may take a .onnx's name");
   add_format_option(command, options->format);
   add_limit_options(command, options->request.limits);
   command.jobs_option(options->threads, "Threads");

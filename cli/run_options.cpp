@@ -1,17 +1,25 @@
 #include "cli/run_options.h"
 
+#include "analyzer/support/error.h"
 #include "cli/print.h"
 
 namespace tare {
 
-void add_run_options(Command& command, Job& job, InputOptions& inputs) {
-  command.option("--input", inputs.values,
+void add_run_options(Command& command, Job& job, RunOptions& options) {
+  command.option("--input", options.values,
                  "A model's input: NAME=FILE.npy, or NAME=VALUE for every element; may be repeated");
-  command.option("--shape", inputs.shapes, "The shape of a model's input: NAME=1,3,48,320; may be repeated");
+  command.option("--shape", options.shapes, "The shape of a model's input: NAME=1,3,48,320; may be repeated");
   command.option("--threads", job.threads, "Threads that run a model; the default is 2");
   command.restrict_to_range("--threads", 1, 1024);
   command.flag("--old-cpu", job.old_cpu, "Run models on an emulated CPU with few extensions");
   command.option("--sysroot", job.sysroots, "The root of the Linux system that a library was built for");
+  command.option("--timeout", options.timeout, "Seconds until a model counts as hung; the default is 300");
+}
+
+void apply_run_options(const RunOptions& options, Job& job) {
+  if (options.timeout == 0) throw Error("--timeout must be at least 1");
+  job.timeout = std::chrono::seconds(options.timeout);
+  job.inputs = parse_given_inputs(options.values, options.shapes);
 }
 
 void announce_run(const std::string& step) {

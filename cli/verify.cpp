@@ -16,11 +16,10 @@ namespace {
 
 struct VerifyOptions {
   VerifyRequest request;
-  InputOptions inputs;
+  RunOptions run;
   std::string before_log;
   std::string after_log;
   std::string tolerance = fmt::format("{}", request.tolerance);
-  unsigned timeout = request.job.timeout.count();
   unsigned jobs = 0;
   Format format;
 };
@@ -50,10 +49,8 @@ Verification verify_with_logs(const VerifyRequest& request, const VerifyOptions&
 
 ExitCode run(const VerifyOptions& options) {
   VerifyRequest request = options.request;
-  if (options.timeout == 0) throw Error("--timeout must be at least 1");
   request.tolerance = parse_tolerance(options.tolerance);
-  request.job.timeout = std::chrono::seconds(options.timeout);
-  request.job.inputs = parse_given_inputs(options.inputs.values, options.inputs.shapes);
+  apply_run_options(options.run, request.job);
   request.on_progress = announce_run;
 
   Workers workers(options.jobs);
@@ -83,7 +80,7 @@ void add_verify_command(CommandLine& command_line) {
   command.option("--slim-model", request.slim_models,
                  "What SLIM runs in place of each --model, such as its .ort");
   command.option("--abi", request.abis, "Compare the libraries of this ABI only; may be repeated");
-  add_run_options(command, request.job, options->inputs);
+  add_run_options(command, request.job, options->run);
   command.option("--seed", request.job.seed, "For the inputs that are not given");
   command.option("--tolerance", options->tolerance,
                  "Allowed difference, as a fraction of an output's largest value");
@@ -94,7 +91,6 @@ void add_verify_command(CommandLine& command_line) {
   command.restrict_to("--optimization", levels);
   command.option("--runs", request.job.timed_runs,
                  "Timed runs, as far as they fit in a second; the default is 20");
-  command.option("--timeout", options->timeout, "Seconds until a model counts as hung; the default is 300");
   command.flag("--exact", request.exact, "Download sizes by zlib at level 9, not the fast estimate");
   add_limit_options(command, request.limits);
   command.jobs_option(options->jobs, "Threads for reading the libraries");

@@ -16,11 +16,14 @@ namespace {
 
 Text verified_text(const PruneRequest& request, const PruneOutcome& library) {
   if (!library.changed) return {"unchanged", Tone::faint};
-  if (library.verified_models.empty()) return {request.verifies ? "not run" : "skipped", Tone::warning};
-  const size_t count = library.verified_models.size();
-  if (library.not_run.empty()) return {"identical on " + count_of(count, "model"), Tone::good};
-  return {fmt::format("identical on {}; {} not run", count_of(count, "model"), library.not_run.size()),
-          Tone::warning};
+  if (!request.verifies) return {"skipped", Tone::warning};
+  std::vector<std::string> parts;
+  if (!library.verified_models.empty())
+    parts.push_back("identical on " + count_of(library.verified_models.size(), "model"));
+  if (library.looked_up_ops)
+    parts.push_back(library.looked_up_ops == 0U ? "loads"
+                                                : count_of(*library.looked_up_ops, "op") + " looked up");
+  return {join(parts, "; "), library.verified_models.empty() ? Tone::warning : Tone::good};
 }
 
 void write_not_run(const PruneResult& result, Document& document) {
@@ -82,6 +85,7 @@ std::string prune_json(const PruneRequest& request, const PruneResult& result) {
                 {"new_download_bytes", library.new_download_bytes},
                 {"pruned", library.note.tare_version.empty() ? Json() : prune_note_json(library.note)},
                 {"verified_models", library.verified_models},
+                {"looked_up_ops", library.looked_up_ops ? Json(*library.looked_up_ops) : Json()},
                 {"not_run", library.not_run}};
   };
   const bool is_written = result.refusals.empty();

@@ -28,7 +28,9 @@ std::string variant_of(const Check& check) {
 Line headline(const Verification& verification) {
   const std::vector<DeviceComparison>& timings = verification.device_timings;
   if (!std::ranges::all_of(timings, &DeviceComparison::passed))
-    return {{{"Failed: ", Tone::bad}, "a model has no timing in one of the logs. See there whether it ran."}};
+    return {{{"Failed: ", Tone::bad},
+             "a model has no timing in one of the logs. Both must be of the same models, and each must have "
+             "run."}};
   if (verification.comparisons.empty()) {
     return {
         {{"Timed: ", Tone::good},

@@ -67,6 +67,8 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
 pid_t spawn(const Process& process, int out, int err) {
   const std::string& name = process.arguments.at(0);
   const auto program = find_program(name);
+  if (!program && name.find('/') != std::string::npos && ::access(name.c_str(), F_OK) == 0)
+    throw Error("{}: it is not executable, or its file system is mounted noexec", name);
   if (!program) throw Error("{}: no such program", name);
   std::vector<std::string> arguments = process.arguments;
   std::vector<std::string> variables = child_environment(process);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "advisor/page_size.h"
 #include "advisor/relocation_tables.h"
 #include "advisor/rules/app_rules.h"
 #include "analyzer/models/model_names.h"
@@ -12,50 +13,15 @@
 namespace tare {
 namespace {
 
-constexpr uint64_t page = 16384;
 constexpr int first_sdk_with_large_pages = 35;
-
-bool needs_large_pages(const AppLibrary& each) {
-  return each.is_loaded() && (each.image().cpu == Cpu::arm64 || each.image().cpu == Cpu::x86_64);
-}
-
-// The loader makes whole pages read-only. An end inside a page does harm only if a variable shares that page.
-std::optional<uint64_t> variable_in_last_read_only_page(const Image& image) {
-  const uint64_t page_end = (image.relro_end + page - 1) / page * page;
-  for (const Segment& segment : image.segments) {
-    const uint64_t start = std::max(segment.address, image.relro_end);
-    if (segment.writable && start < std::min(page_end, segment.address + segment.memory_size)) {
-      // Linkers round the end up past the segment's own, or stop a little short of it.
-      const auto is_variable = [&](const Section& section) {
-        return section.variable && section.address < page_end &&
-               section.address + section.memory_size > start;
-      };
-      if (std::ranges::any_of(image.sections, is_variable)) return start;
-    }
-  }
-  return std::nullopt;
-}
-
-std::vector<std::string> link_faults(const Image& image) {
-  const auto least = std::ranges::min_element(image.segments, {}, &Segment::alignment);
-  if (least->alignment < page) {
-    return {fmt::format("the LOAD segment at 0x{:x} is aligned to {} bytes", least->address,
-                        with_commas(least->alignment))};
-  }
-  if (const auto variable = variable_in_last_read_only_page(image)) {
-    return {fmt::format("RELRO ends at 0x{:x}, in the same 16 KB page as the variables at 0x{:x}",
-                        image.relro_end, *variable)};
-  }
-  return {};
-}
 
 // A library that is compressed, or extracted at install time, is not mapped from the APK.
 std::optional<std::string> packing_fault(const App& app, const AppLibrary& each) {
   if (app.manifest.extracts_native_libraries.value_or(false)) return std::nullopt;
-  if (app.bundle_config && app.bundle_config->library_alignment.value_or(page) < page)
+  if (app.bundle_config && app.bundle_config->library_alignment.value_or(large_page_size) < large_page_size)
     return "BundleConfig.pb has libraries stored at 4 KB offsets";
   const uint64_t offset = each.entry->data_offset.value_or(0);
-  if (!each.module->is_apk || each.entry->is_compressed || offset % page == 0) return std::nullopt;
+  if (!each.module->is_apk || each.entry->is_compressed || offset % large_page_size == 0) return std::nullopt;
   return fmt::format("it is stored at offset {} of the APK, which is no multiple of 16,384",
                      with_commas(offset));
 }
@@ -85,9 +51,9 @@ std::vector<Finding> page_size_16k(const AppRuleInput& input) {
   const int target = input.app.kind == "aar" ? 0 : input.app.manifest.sdk.target.value_or(0);
   const bool is_required = target >= first_sdk_with_large_pages;
   return for_each_library(input, [&](const AppLibrary& each) -> std::optional<Finding> {
-    if (!needs_large_pages(each)) return std::nullopt;
+    if (!each.is_loaded() || !can_meet_large_pages(each.image())) return std::nullopt;
     Finding finding{"page-size-16k", is_required ? Severity::error : Severity::warning};
-    finding.evidence = link_faults(each.image());
+    if (const auto fault = large_page_fault(each.image())) finding.evidence = {*fault};
     const bool must_relink = !finding.evidence.empty();
     const std::optional<std::string> packing = packing_fault(input.app, each);
     if (!must_relink && !packing) return std::nullopt;

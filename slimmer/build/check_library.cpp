@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "advisor/page_size.h"
 #include "advisor/recipes/draft.h"
 #include "analyzer/analyze.h"
 #include "analyzer/elf/image.h"
@@ -16,8 +17,6 @@ namespace tare {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr uint64_t android_page_size = 16384;
 
 BuildCheck verdict(const char* name, const std::vector<std::string>& faults, std::string_view fault_kind,
                    std::string all_well) {
@@ -136,10 +135,10 @@ BuildCheck check_undefined(const RuntimeRecipe& recipe, const Library& library, 
 
 BuildCheck check_page_size(const Library& library) {
   if (!library.android) return {"page-size", Outcome::skipped, "not an Android library"};
-  for (const Segment& segment : library.image->segments) {
-    if (segment.alignment < android_page_size)
-      return {"page-size", Outcome::failed, fmt::format("aligned to {} bytes, not 16 KB", segment.alignment)};
-  }
+  if (!can_meet_large_pages(*library.image))
+    return {"page-size", Outcome::skipped, "no device of this ABI has 16 KB pages"};
+  if (const auto fault = large_page_fault(*library.image))
+    return {"page-size", Outcome::failed, "not linked for 16 KB pages: " + *fault};
   return {"page-size", Outcome::passed, "aligned to 16 KB"};
 }
 

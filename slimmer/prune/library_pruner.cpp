@@ -47,10 +47,10 @@ PrunedLibrary LibraryPruner::prune(const std::vector<bool>& kept, bool drops_pag
   return pruned;
 }
 
-void LibraryPruner::check(const PrunedLibrary& pruned, Workers& workers) const {
+Library LibraryPruner::check(const PrunedLibrary& pruned, Workers& workers) const {
   std::vector<Diagnostic> diagnostics;
-  const Library after = read_library(
-      library_.path, pruned.file, {.limits = {.steps = library_.runtime->step_limit}}, workers, diagnostics);
+  Library after = read_library(library_.path, pruned.file,
+                               {.limits = {.steps = library_.runtime->step_limit}}, workers, diagnostics);
   if (!after.image->damage.empty()) throw Error("once pruned, {}", after.image->damage.front());
   const std::vector<Registration> none;
   const std::vector<Registration>& found = after.runtime ? after.runtime->registrations : none;
@@ -64,6 +64,7 @@ void LibraryPruner::check(const PrunedLibrary& pruned, Workers& workers) const {
   }
   if (after.graph && registry_.has_same_kernels && !registry_.has_same_kernels(*after.graph))
     throw Error("its registering code was not understood: once pruned, an op would get another kernel");
+  return after;
 }
 
 }  // namespace tare

@@ -28,7 +28,7 @@ class LibraryPruner {
   PrunedLibrary prune(const std::vector<bool>& kept, bool drops_pages) const;
 
   // Reads the result's machine code afresh: it must register the kernels that were to stay, and no others.
-  void check(const PrunedLibrary& pruned, Workers& workers) const;
+  Library check(const PrunedLibrary& pruned, Workers& workers) const;
 
  private:
   const Library& library_;

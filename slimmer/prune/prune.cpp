@@ -1,5 +1,5 @@
-// Every library is pruned in memory, the output is put together in a temporary folder and verified there, and
-// only then does it get its name. One library that cannot be pruned soundly stops them all.
+// Every library is pruned in memory, the output is put together and verified, and only then does it get its
+// name. One library that cannot be pruned soundly, or verified, stops them all.
 #include "slimmer/prune/prune.h"
 
 #include <algorithm>
@@ -13,6 +13,9 @@
 #include "analyzer/support/output.h"
 #include "analyzer/support/text.h"
 #include "slimmer/prune/library_pruner.h"
+#include "slimmer/prune/verify_pruned.h"
+#include "slimmer/repack/compare_packages.h"
+#include "slimmer/repack/stage_package.h"
 
 namespace tare {
 namespace {
@@ -23,6 +26,7 @@ struct Task {
   const Library* library;
   Coverage coverage;
   PrunedLibrary pruned;
+  std::optional<Library> reread;  // if it changed
   std::string refusal;
 };
 
@@ -38,12 +42,12 @@ class Pruning {
     if (!result_.refusals.empty()) return std::move(result_);
 
     const bool changed = std::ranges::any_of(result_.libraries, &PruneOutcome::changed);
-    const fs::path file = !changed && !request_.key   ? fs::path(input_)
-                          : result_.kind == "library" ? stage_library()
-                                                      : stage_package();
-    if (changed && request_.verifies && result_.refusals.empty()) verify_output(file);
+    const Blob output = !changed && !request_.key   ? map_file(input_)
+                        : result_.kind == "library" ? tasks_.front().pruned.file
+                                                    : pruned_package();
+    if (request_.verifies && result_.refusals.empty())
+      verify_pruned(request_, inventory_, changed_libraries(), result_);
     if (!result_.refusals.empty()) return std::move(result_);
-    const Blob output = map_file(file);
     write_file(request_.output, output.bytes);
     result_.new_bytes = output.bytes.size();
     return std::move(result_);
@@ -60,6 +64,7 @@ class Pruning {
       throw Error("{}: a folder; name the file to write", request_.output);
     AnalysisRequest analysis = request_.analysis;
     analysis.download_sizes = false;
+    analysis.keep_model_files = request_.verifies;
     inventory_ = analyze(analysis, workers_);
     result_.kind = inventory_.inputs.front().kind;
     result_.old_bytes = inventory_.inputs.front().bytes;
@@ -136,7 +141,10 @@ class Pruning {
     const Bytes before = library.image->file.bytes;
     const Bytes after = task.pruned.file.bytes;
     const bool changed = after.data() != before.data();
-    if (changed) pruner.check(task.pruned, workers_);
+    if (changed) {
+      task.reread = pruner.check(task.pruned, workers_);
+      task.reread->input = library.input;
+    }
     if (!changed && !task.pruned.stuck_ops.empty() && task.pruned.note.tare_version.empty())
       throw Error(
           "it registers its kernels in a way that tare cannot undo, such as in a loop or inlined; see tare "
@@ -176,101 +184,40 @@ class Pruning {
     }
   }
 
-  // With the libraries that it needs beside it, as the original has.
-  fs::path stage_library() const {
-    const Task& task = tasks_.front();
-    const fs::path file = scratch_.path() / fs::path(input_).filename();
-    write_file(file, task.pruned.file.bytes);
-    std::error_code ignored;
-    for (const fs::directory_entry& beside :
-         fs::directory_iterator(fs::absolute(input_).parent_path(), ignored)) {
-      if (beside.path().filename().string().find(".so") != std::string::npos)
-        fs::create_symlink(beside.path(), scratch_.path() / beside.path().filename(), ignored);
+  std::vector<ChangedLibrary> changed_libraries() {
+    std::vector<ChangedLibrary> changed;
+    for (size_t i = 0; i < tasks_.size(); ++i) {
+      const Task& task = tasks_[i];
+      if (task.reread)
+        changed.push_back({*task.library, *task.reread, task.pruned.is_removed, result_.libraries[i]});
     }
-    return file;
+    return changed;
   }
 
-  // Repack's models/ folder replaces entries by their whole path, which tells apart namesakes in two modules.
-  fs::path stage_package() {
-    const fs::path file = scratch_.path() / ("pruned." + result_.kind);
-    OutputDirectory replacements(scratch_.path() / "replacements");
-    for (const Task& task : tasks_)
-      replacements.write("models/" + task.library->path, task.pruned.file.bytes);
-    replacements.commit();
-    result_.package = repack({.package = input_,
-                              .replacements = scratch_.path() / "replacements",
-                              .output = file,
-                              .key = request_.key,
-                              .limits = request_.analysis.limits},
-                             workers_);
-    result_.refusals = result_.package->failures;
-    // Why a library stays is said already, or was the user's choice.
-    std::ranges::copy_if(
-        result_.package->warnings, std::back_inserter(result_.warnings),
-        [](const std::string& warning) { return warning.find("stays as it was") == std::string::npos; });
-    return file;
-  }
+  // It gets repack's checks, on what is known already: only the pruned libraries differ.
+  Blob pruned_package() {
+    Inventory after = inventory_;
+    Replacements replacements;
+    for (const ChangedLibrary& library : changed_libraries()) {
+      after.libraries[&library.original - inventory_.libraries.data()] = library.pruned;
+      replacements[library.original.path] = library.pruned.image->file;
+    }
+    const ZipArchive archive = open_package(input_);
+    const RepackFaults faults = compare_packages({archive, inventory_, after, request_.analysis.limits});
+    result_.warnings.insert(result_.warnings.end(), faults.doubtful.begin(), faults.doubtful.end());
+    result_.refusals = faults.fatal;
+    if (!result_.refusals.empty()) return {};
 
-  void verify_output(const fs::path& file) {
-    VerifyRequest request{.original = input_,
-                          .slim = file,
-                          .abis = request_.analysis.abis,
-                          .tolerance = 0,
-                          .limits = request_.analysis.limits,
-                          .job = request_.job,
-                          .on_progress = request_.on_progress};
-    request.optimizations = {"xnnpack"};
-    for (const auto& level : optimization_levels) request.optimizations.emplace_back(level.first);
-    const auto is_for_pruned = [&](const Model& model) {
-      return model.format != "ops" && std::ranges::any_of(result_.libraries, [&](const PruneOutcome& each) {
-               return each.changed && each.runtime == model.runtime;
-             });
-    };
-    for (const std::string& path : request_.analysis.models) {
-      const auto is_in_file = [&](const Model& model) {
-        return model.path.starts_with(path) && is_for_pruned(model);
-      };
-      if (std::ranges::any_of(inventory_.models, is_in_file)) request.models.push_back(path);
-    }
-    if (std::ranges::none_of(inventory_.models, is_for_pruned)) {
-      for (PruneOutcome& outcome : result_.libraries)
-        outcome.not_run.emplace_back("there is no model to run, only a list of ops");
-      return;
-    }
-    result_.verification = verify(request, workers_);
-    for (Comparison& comparison : result_.verification->comparisons) {
-      if (result_.kind == "library") comparison.slim.path = request_.output;
-      const auto outcome =
-          std::ranges::find(result_.libraries, comparison.original.path, &PruneOutcome::path);
-      if (outcome != result_.libraries.end()) judge(comparison, *outcome);
-    }
-  }
-
-  // A model that the original cannot run here proves nothing. One that only the pruned library cannot run is
-  // a failure, whatever the cause.
-  void judge(const Comparison& comparison, PruneOutcome& outcome) {
-    std::set<std::string> passed;
-    std::set<std::string> others;
-    for (const Check& check : comparison.checks) {
-      if (check.passed()) passed.insert(check.model);
-      if (check.passed()) continue;
-      if (check.optimization != "xnnpack") others.insert(check.model);
-      const std::string level =
-          check.optimization.empty() ? "" : " (optimization: " + check.optimization + ")";
-      const std::string what = fmt::format("{}{}: {}", check.model, level, check.message);
-      if (check.verdict == Verdict::not_run && !check.message.starts_with("on the slim side")) {
-        outcome.not_run.push_back(what);
-      } else {
-        refuse(outcome.path, "verification failed on " + what);
-      }
-    }
-    std::ranges::set_difference(passed, others, std::back_inserter(outcome.verified_models));
+    const TemporaryDirectory scratch;
+    const StagedPackage staged = stage_package(archive, replacements, request_.key, scratch.path());
+    result_.package = staged.result;
+    result_.refusals = staged.result.failures;
+    return result_.refusals.empty() ? map_file(staged.file) : Blob();  // the mapping outlives the folder
   }
 
   const PruneRequest& request_;
   Workers& workers_;
   const std::string& input_;
-  TemporaryDirectory scratch_;
   Inventory inventory_;
   std::vector<Task> tasks_;
   PruneResult result_;

@@ -34,7 +34,8 @@ struct PruneOutcome {
   PruneNote note;
   bool changed = false;
   std::vector<std::string> verified_models;  // those whose outputs were identical in every run
-  std::vector<std::string> not_run;          // why each other model was not run
+  std::vector<std::string> not_run;          // the runs that could be done without, and why
+  std::optional<size_t> looked_up_ops;       // how many the loaded library was asked for, in place of a model
 };
 
 struct PruneResult {

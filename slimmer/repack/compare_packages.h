@@ -4,8 +4,18 @@
 #include <vector>
 
 #include "analyzer/inventory.h"
+#include "analyzer/package/zip.h"
+#include "analyzer/support/limits.h"
 
 namespace tare {
+
+struct Repacked {
+  const ZipArchive& original;
+  const Inventory& before;
+  const Inventory& after;
+  Limits limits;
+  bool accepts_ort = false;  // as RepackRequest's
+};
 
 struct RepackFaults {
   std::vector<std::string> fatal;  // the app will not work
@@ -13,6 +23,6 @@ struct RepackFaults {
 };
 
 // What is wrong with the repacked package and was not wrong with the original.
-RepackFaults compare_packages(const Inventory& before, const Inventory& after);
+RepackFaults compare_packages(const Repacked& package);
 
 }  // namespace tare

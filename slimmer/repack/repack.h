@@ -16,7 +16,8 @@ struct RepackRequest {
   std::string replacements;  // a folder of <abi>/<library> and models/<entry path>
   std::string output;
   std::optional<SigningKey> key;
-  bool force = false;  // write the package even if a check says that it will not work
+  bool force = false;        // write the package even if a check says that it will not work
+  bool accepts_ort = false;  // the app can load an .ort under the name of a .onnx
   Limits limits;
 };
 

@@ -23,6 +23,7 @@ static struct Job parse_job(size_t count, const char** words) {
   struct Job job = {.library = words[0], .model = words[1], .threads = 1, .dynamic_size = 1, .level = 99};
   job.inputs = allocate(count * sizeof *job.inputs);
   job.settings = (const char**)allocate(count * sizeof *job.settings);
+  job.probes = (const char**)allocate(count * sizeof *job.probes);
   for (size_t i = 2; i + 1 < count; i += 2) {
     const char* key = words[i];
     const char* value = words[i + 1];
@@ -35,6 +36,7 @@ static struct Job parse_job(size_t count, const char** words) {
     if (strcmp(key, "level") == 0) job.level = atoi(value);
     if (strcmp(key, "batch") == 0) job.batch = value;
     if (strcmp(key, "save-to") == 0) job.save_to = value;
+    if (strcmp(key, "probe") == 0) job.probes[job.probe_count++] = value;
     if (strcmp(key, "setting") == 0 && i + 2 < count) {
       job.xnnpack |= strcmp(value, "tare.xnnpack") == 0;
       job.settings[job.setting_count++] = value;
@@ -103,8 +105,11 @@ int main(int argc, const char** argv) {
     load_linux_library(job.library);
   }
 
-  record("stage", "loading the model");
-  if (strcmp(argv[2], "tflite") == 0) {
+  const bool is_tflite = strcmp(argv[2], "tflite") == 0;
+  record("stage", job.probe_count > 0 ? "looking up its ops" : "loading the model");
+  if (!*job.model && !job.batch) {
+    if (job.probe_count > 0) (is_tflite ? probe_tflite : probe_onnxruntime)(&job);
+  } else if (is_tflite) {
     if (job.batch) fork_for_batch(&job);
     run_tflite(&job);
   } else {

@@ -54,8 +54,12 @@ static void* allocator;
 #define CALL(name, parameters, ...) check(((void*(*)parameters)api[ort_##name])(__VA_ARGS__))
 #define RELEASE(name, object) ((void (*)(void*))api[ort_Release##name])(object)
 
+static const char* message_of(void* status) {
+  return ((const char* (*)(void*))api[ort_GetErrorMessage])(status);
+}
+
 static void check(void* status) {
-  if (status) fail("%s", ((const char* (*)(void*))api[ort_GetErrorMessage])(status));
+  if (status) fail("%s", message_of(status));
 }
 
 struct Session {
@@ -191,8 +195,7 @@ static void run_session(const struct Job* job, void* handle) {
   run_steps(job, &(struct Steps){&session, set_inputs, invoke, record_outputs});
 }
 
-// With `save_to` set, loading the model is the whole job: that writes its optimised form.
-void run_onnxruntime(struct Job* job) {
+static void* create_environment(void) {
   const struct ApiBase* (*get_base)(void) = (const struct ApiBase* (*)(void))find_function("OrtGetApiBase");
   if (!get_base) give_up("the library does not export OrtGetApiBase");
   record("version", get_base()->get_version());
@@ -200,11 +203,13 @@ void run_onnxruntime(struct Job* job) {
   if (!api) give_up("ONNX Runtime %s is too old: tare drives 1.6 and later", get_base()->get_version());
 
   void* environment = NULL;
-  void* options = NULL;
-  void* session = NULL;
   CALL(CreateEnv, (int, const char*, void**), log_errors_only, "tare", &environment);
   CALL(DisableTelemetryEvents, (void*), environment);
-  if (job->batch) fork_for_batch(job);  // most of the start-up is behind
+  return environment;
+}
+
+static void* create_options(const struct Job* job) {
+  void* options = NULL;
   CALL(CreateSessionOptions, (void**), &options);
   CALL(SetIntraOpNumThreads, (void*, int), options, job->threads);
   CALL(SetSessionGraphOptimizationLevel, (void*, int), options, job->level);
@@ -217,7 +222,28 @@ void run_onnxruntime(struct Job* job) {
     CALL(SessionOptionsAppendExecutionProvider, (void*, const char*, void*, void*, size_t), options,
          "XNNPACK", NULL, NULL, 0);
   }
-  CALL(CreateSession, (void*, const char*, void*, void**), environment, job->model, options, &session);
+  return options;
+}
+
+void probe_onnxruntime(const struct Job* job) {
+  void* environment = create_environment();
+  void* options = create_options(job);
+  for (size_t i = 0; i < job->probe_count; ++i) {
+    void* session = NULL;
+    void* status = ((void* (*)(void*, const char*, void*, void**))api[ort_CreateSession])(
+        environment, job->probes[i], options, &session);
+    if (!status) RELEASE(Session, session);
+    record(status ? "refused" : "accepted", status ? message_of(status) : "");
+  }
+}
+
+// With `save_to` set, loading the model is the whole job: that writes its optimised form.
+void run_onnxruntime(struct Job* job) {
+  void* environment = create_environment();
+  if (job->batch) fork_for_batch(job);  // most of the start-up is behind
+  void* session = NULL;
+  CALL(CreateSession, (void*, const char*, void*, void**), environment, job->model, create_options(job),
+       &session);
   if (!job->save_to) run_session(job, session);
   record("stage", "closing the model");
   RELEASE(Session, session);

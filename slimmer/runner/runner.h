@@ -35,6 +35,8 @@ struct Job {
   const char* save_to;
   const char** settings;  // ONNX Runtime: session settings, as key, value, key, ...
   size_t setting_count;
+  const char** probes;  // with no `model`: small ones that are only loaded, one after another
+  size_t probe_count;
 };
 
 // records.c: what the runner tells tare, written as it happens so that a crash loses nothing.
@@ -91,3 +93,7 @@ void fork_for_batch(struct Job* job);
 
 void run_tflite(const struct Job* job);
 void run_onnxruntime(struct Job* job);
+
+// Each records whether the library accepts each of the probes.
+void probe_tflite(const struct Job* job);
+void probe_onnxruntime(const struct Job* job);

@@ -168,9 +168,13 @@ static void* create_xnnpack(const struct Job* job) {
   return delegate;
 }
 
-void run_tflite(const struct Job* job) {
-  void* model = CALL(void*, ModelCreateFromFile, (const char*))(job->model);
+static void* open_model(const char* path) {
+  void* model = CALL(void*, ModelCreateFromFile, (const char*))(path);
   check(model != NULL, "the library cannot read the model");
+  return model;
+}
+
+static void* create_options(const struct Job* job) {
   void* options = CALL(void*, InterpreterOptionsCreate, (void))();
   CALL(void, InterpreterOptionsSetNumThreads, (void*, int))(options, job->threads);
   if (find_function("TfLiteInterpreterOptionsSetErrorReporter")) {
@@ -178,7 +182,23 @@ void run_tflite(const struct Job* job) {
     (options, collect_message, NULL);
   }
   if (job->xnnpack) CALL(void, InterpreterOptionsAddDelegate, (void*, void*))(options, create_xnnpack(job));
-  void* interpreter = CALL(void*, InterpreterCreate, (void*, void*))(model, options);
+  return options;
+}
+
+void probe_tflite(const struct Job* job) {
+  void* options = create_options(job);
+  for (size_t i = 0; i < job->probe_count; ++i) {
+    void* interpreter = CALL(void*, InterpreterCreate, (void*, void*))(open_model(job->probes[i]), options);
+    const bool is_accepted = interpreter && CALL(int, InterpreterAllocateTensors, (void*))(interpreter) == 0;
+    if (interpreter) CALL(void, InterpreterDelete, (void*))(interpreter);
+    record(is_accepted ? "accepted" : "refused", messages);
+    *messages = '\0';
+  }
+}
+
+void run_tflite(const struct Job* job) {
+  void* model = open_model(job->model);
+  void* interpreter = CALL(void*, InterpreterCreate, (void*, void*))(model, create_options(job));
   check(interpreter != NULL, "the library cannot load the model");
 
   const int signatures = job->signatures ? CALL(int, InterpreterGetSignatureCount, (void*))(interpreter) : 0;

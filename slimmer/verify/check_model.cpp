@@ -40,7 +40,7 @@ std::optional<std::string> why_not_drivable(const Library& library, std::string_
 }
 
 Run run_side(const Side& side, Job job, VerifiedLibrary& verified) {
-  job.model = side.model_file;
+  job.model = side.model_file.path;
   if (job.runtime == "onnxruntime")
     job.settings.emplace_back("session.load_model_format", side.model.format == "ort" ? "ORT" : "ONNX");
   Run run = launch(side.file, job);
@@ -116,6 +116,7 @@ bool excuse_varying_outputs(const Side& original, const Run& first, const Job& j
       if (checks[i].verdict != Verdict::different) continue;
       if (compare_outputs(first.graphs[i].outputs, again.graphs[i].outputs, tolerance).tolerable) continue;
       checks[i].verdict = Verdict::not_run;
+      checks[i].obstacle = Obstacle::outputs_vary;
       checks[i].message =
           "it runs on both, but cannot be compared: the original's own outputs vary between runs";
       varies = true;
@@ -144,6 +145,7 @@ void run_both(const Side& original, const Side& slim, double tolerance, Job& job
   const Run expected = run_original(original, job, comparison.original);
   if (!expected.graphs.empty()) check.inputs = expected.graphs.back().inputs;
   if (expected.ending != Ending::done) {
+    check.obstacle = obstacle_in(expected);
     check.message = (expected.ending == Ending::failed ? "the original library " : "") + expected.message;
     comparison.checks.push_back(check);
     return;
@@ -153,9 +155,11 @@ void run_both(const Side& original, const Side& slim, double tolerance, Job& job
   if (actual.ending == Ending::failed) {
     check.verdict = Verdict::failed;
     check.message = "the slim library " + actual.message;
-  } else if (actual.ending == Ending::not_run) {
+  } else if (actual.ending != Ending::done) {
+    check.obstacle = Obstacle::slim_side;
     check.message = "on the slim side, " + actual.message;
   } else if (!doubtful.empty()) {
+    check.obstacle = Obstacle::slim_side;
     check.message = fmt::format(
         "the slim library imports {}, which the original does not, and which is in no C library; "
         "Android will not load it if that is undefined",
@@ -201,7 +205,11 @@ void run_model(const Side& original, const Side& slim, const VerifyRequest& requ
   std::optional<std::string> obstacle = why_not_drivable(original.library, "original");
   if (!obstacle) obstacle = why_not_drivable(slim.library, "slim");
   if (!original.model.readable || !slim.model.readable) obstacle = "the model cannot be read";
+  for (const Side* side : {&slim, &original}) {
+    if (!side->model_file.obstacle.empty()) obstacle = side->model_file.obstacle;
+  }
   if (obstacle) {
+    check.obstacle = Obstacle::beyond_tare;
     check.message = *obstacle;
     comparison.checks.push_back(check);
     return;
@@ -212,11 +220,12 @@ void run_model(const Side& original, const Side& slim, const VerifyRequest& requ
   job.dynamic_size = dynamic_sizes[0];
   job.signatures = exports(original.library, "TfLiteInterpreterGetSignatureKey") &&
                    exports(slim.library, "TfLiteInterpreterGetSignatureKey");
+  const size_t first_check = comparison.checks.size();
   for (const auto& [name, level] : levels_for(slim.model, request)) {
     job.level = level;
     check.optimization = name;
     run_both(original, slim, request.tolerance, job, check, comparison);
-    if (comparison.checks.back().verdict == Verdict::not_run) return;
+    if (comparison.checks[first_check].verdict == Verdict::not_run) return;
   }
   if (std::ranges::count(request.optimizations, "xnnpack") != 0 && has_xnnpack(original.library) &&
       has_xnnpack(slim.library)) {
@@ -228,6 +237,13 @@ void run_model(const Side& original, const Side& slim, const VerifyRequest& requ
 }
 
 }  // namespace
+
+Obstacle obstacle_in(const Run& original) {
+  if (original.ending == Ending::no_emulator) return Obstacle::no_emulator;
+  if (original.ending == Ending::not_run) return Obstacle::beyond_tare;
+  const bool had_inputs = !original.graphs.empty() && !original.graphs.back().inputs.empty();
+  return had_inputs ? Obstacle::original_refuses_inputs : Obstacle::original_refuses_model;
+}
 
 void check_model(const Side& original, const Side& slim, const VerifyRequest& request,
                  Comparison& comparison) {
@@ -255,9 +271,14 @@ void check_model(const Side& original, const Side& slim, const VerifyRequest& re
   // What the machine code leaves in doubt, such as a custom op, only a run can settle.
   run_model(original, slim, request, check, comparison);
   Check& last = comparison.checks.back();
-  if (last.verdict == Verdict::not_run && last.inputs.empty() && !missing.empty()) {
-    last.message += "; the slim library may lack " + describe(missing);
-  }
+  if (last.verdict != Verdict::not_run || missing.empty()) return;
+  if (last.inputs.empty()) last.message += "; the slim library may lack " + describe(missing);
+  // TensorFlow Lite misses such an op only once it has inputs, and no other inputs would help.
+  const auto is_added_by_app = [](const MissingOp& each) {
+    return each.gap == Gap::custom_op || each.gap == Gap::flex_op;
+  };
+  if (last.is_refused_by_original() && std::ranges::any_of(missing, is_added_by_app))
+    last.obstacle = Obstacle::original_refuses_model;
 }
 
 }  // namespace tare

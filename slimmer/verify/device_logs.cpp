@@ -134,7 +134,10 @@ std::vector<DeviceComparison> compare_device_logs(const std::string& before, con
   if (!first.runtime.empty() && !second.runtime.empty() && first.runtime != second.runtime)
     throw Error("{} is a log for {}, and {} one for {}", before, first.runtime, after, second.runtime);
   const std::string runtime = first.runtime.empty() ? second.runtime : first.runtime;
-  if (first.runs.size() == 1 && second.runs.size() == 1) return {{runtime, first.runs[0], second.runs[0]}};
+  // Some tools do not name their model.
+  if (first.runs.size() == 1 && second.runs.size() == 1 &&
+      (first.runs[0].model.empty() || second.runs[0].model.empty()))
+    return {{runtime, first.runs[0], second.runs[0]}};
 
   // Runs of one name pair up in their order.
   std::vector<DeviceComparison> comparisons;

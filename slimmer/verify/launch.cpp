@@ -19,7 +19,8 @@ namespace fs = std::filesystem;
 using Record = std::vector<Blob>;
 
 std::vector<std::string> job_arguments(const LibraryFile& library, const Job& job, const fs::path& scratch) {
-  std::vector<std::string> words = {job.runtime, fs::absolute(library.path), fs::absolute(job.model)};
+  std::vector<std::string> words = {job.runtime, fs::absolute(library.path),
+                                    job.model.empty() ? job.model : fs::absolute(job.model)};
   const auto add = [&](std::initializer_list<std::string> more) { words.insert(words.end(), more); };
   add({"system", library.android ? "android" : "linux"});
   add({"threads", std::to_string(job.threads)});
@@ -30,6 +31,7 @@ std::vector<std::string> job_arguments(const LibraryFile& library, const Job& jo
   add({"level", std::to_string(static_cast<int>(job.level))});
   if (!job.save_to.empty()) add({"save-to", fs::absolute(job.save_to)});
   for (const auto& [key, value] : job.settings) add({"setting", key, value});
+  for (const fs::path& probe : job.probes) add({"probe", probe});
   for (const GivenInput& input : job.inputs) {
     const fs::path file = input.array ? scratch / fmt::format("input-{}", words.size()) : fs::path();
     if (input.array) write_file(file, input.array->data.bytes);
@@ -114,6 +116,7 @@ void interpret(const std::vector<Record>& records, const ProcessResult& result, 
     if (kind == "unknown-import") run.unknown_imports.insert(text);
     if (kind == "foreign-import") run.foreign_imports.insert(text);
     if (kind == "guessed") guessed = true;
+    if (kind == "accepted" || kind == "refused") run.answers.push_back({kind == "accepted", one_line(text)});
     if (kind == "graph") run.graphs.push_back({text});
     if (!run.graphs.empty()) add_to_graph(run.graphs.back(), kind, record);
     if (kind == "gave-up") {
@@ -145,8 +148,8 @@ void interpret(const std::vector<Record>& records, const ProcessResult& result, 
 Run launch(const LibraryFile& library, const Job& job) {
   const TemporaryDirectory scratch;
   Machine machine = prepare_machine(library, job.sysroots, job.old_cpu, scratch.path());
-  Run run{.message = machine.obstacle, .emulated = machine.emulated};
-  if (!machine.obstacle.empty()) return run;
+  if (!machine.obstacle.empty()) return {Ending::no_emulator, machine.obstacle, machine.emulated};
+  Run run{.emulated = machine.emulated};
 
   const fs::path records = scratch.path() / "records";
   write_file(records, "");

@@ -18,7 +18,7 @@ enum class OrtLevel { disabled = 0, basic = 1, extended = 2, all = 99 };
 // One model, to load on one library.
 struct Job {
   std::string runtime;
-  std::filesystem::path model;
+  std::filesystem::path model;  // empty: the library is only loaded, and given the `probes`
   std::vector<std::string> sysroots;
   std::chrono::seconds timeout{300};
   bool old_cpu = false;  // run under an emulator of one
@@ -31,6 +31,7 @@ struct Job {
   OrtLevel level = OrtLevel::all;
   std::vector<std::pair<std::string, std::string>> settings;  // of an ONNX Runtime session
   std::filesystem::path save_to;  // ONNX Runtime: write the optimised model here, and do not run it
+  std::vector<std::filesystem::path> probes;  // small models that are loaded in turn, and never run
 };
 
 struct GraphRun {
@@ -40,8 +41,18 @@ struct GraphRun {
   std::optional<uint64_t> fastest_nanoseconds;
 };
 
-// `failed`: the library refused, crashed or hung. `not_run`: tare could not try.
-enum class Ending { done, failed, not_run };
+// What a library made of one probe.
+struct ProbeAnswer {
+  bool is_accepted = false;
+  std::string message;
+};
+
+enum class Ending {
+  done,
+  failed,       // the library refused, crashed or hung
+  no_emulator,  // this machine cannot run its ABI
+  not_run,      // the runner gave up
+};
 
 struct Run {
   Ending ending = Ending::not_run;
@@ -52,6 +63,7 @@ struct Run {
   std::set<std::string> unknown_imports;  // to the Android shim
   std::set<std::string> foreign_imports;  // those of them that do not look like a C library's
   std::vector<GraphRun> graphs;
+  std::vector<ProbeAnswer> answers;  // in the probes' order, as far as it got
 };
 
 // Does the job in a child process, in a temporary folder, with telemetry off. Throws Error if that folder

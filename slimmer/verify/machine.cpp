@@ -117,6 +117,10 @@ Machine prepare_machine(const LibraryFile& library, const std::vector<std::strin
                             cpu->debian_name, cpu->abi)};
   }
   write_file(scratch / "runner", program, true);
+  if (!find_program((scratch / "runner").string())) {
+    throw Error("{}: no program may run from this temporary folder (noexec); name another with TMPDIR",
+                scratch.parent_path().string());
+  }
 
   std::vector<std::string>& words = machine.runner.arguments;
   std::optional<fs::path> root = choose_root(sysroots, *cpu);

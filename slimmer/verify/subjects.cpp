@@ -4,7 +4,6 @@
 
 #include "analyzer/elf/image.h"
 #include "analyzer/support/error.h"
-#include "analyzer/support/output.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -21,19 +20,6 @@ std::vector<const Library*> runtimes_in(const Inventory& inventory) {
     throw Error("{}: no TensorFlow Lite or ONNX Runtime library to verify", inventory.inputs.front().path);
   }
   return found;
-}
-
-// Where an entry lies on disk, unless it is inside an archive or another file.
-std::optional<fs::path> path_on_disk(const Inventory& inventory, const std::string& path) {
-  const std::string kind = inventory.inputs.empty() ? "model" : inventory.inputs.front().kind;
-  if (kind != "directory" && kind != "library" && kind != "model") return std::nullopt;
-  const fs::path file = kind == "directory" ? fs::path(inventory.inputs.front().path) / path : fs::path(path);
-  std::error_code ignored;
-  return fs::is_regular_file(file, ignored) ? std::optional(file) : std::nullopt;
-}
-
-std::string_view folder_of(std::string_view path) {
-  return path.substr(0, path.size() - base_name(path).size());
 }
 
 }  // namespace
@@ -65,6 +51,7 @@ std::vector<LibraryPair> pair_libraries(const Inventory& original, const Invento
       if (runtime_of(*candidate) != runtime_of(*library) || (!any_abi && candidate->abi != library->abi))
         continue;
       if (!match || base_name(candidate->path) == base_name(library->path)) match = candidate;
+      if (candidate->path == library->path) break;  // two modules of a bundle may hold namesakes
     }
     if (!match) {
       throw Error("{}: no {} library for {} to compare with {}", original.inputs.front().path,
@@ -100,21 +87,6 @@ const Model* find_replacement(const Model& model, const Inventory& slim) {
     if (found != slim.models.end()) return &*found;
   }
   return nullptr;
-}
-
-LibraryFile place_library(const Inventory& inventory, const Library& library, const fs::path& folder) {
-  if (const auto file = path_on_disk(inventory, library.path)) return {*file, library.abi, library.android};
-  for (const Library& other : inventory.libraries) {
-    if (folder_of(other.path) != folder_of(library.path)) continue;
-    write_file(folder / base_name(other.path), other.image->file.bytes);
-  }
-  return {folder / base_name(library.path), library.abi, library.android};
-}
-
-fs::path place_model(const Inventory& inventory, const Model& model, const fs::path& file) {
-  if (const auto own = path_on_disk(inventory, model.path)) return *own;
-  write_file(file, model.file.bytes);
-  return file;
 }
 
 }  // namespace tare

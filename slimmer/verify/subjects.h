@@ -1,12 +1,10 @@
 // What `verify` compares: which library stands against which, on which models.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
 #include "analyzer/inventory.h"
-#include "slimmer/verify/machine.h"
 
 namespace tare {
 
@@ -30,13 +28,5 @@ std::vector<LibraryPair> pair_libraries(const Inventory& original, const Invento
 
 // The model that replaces `model` in the slim package or build folder, if there is one.
 const Model* find_replacement(const Model& model, const Inventory& slim);
-
-// The library as a file. One inside a package is written into `folder`, with the libraries beside it.
-LibraryFile place_library(const Inventory& inventory, const Library& library,
-                          const std::filesystem::path& folder);
-
-// The same for a model. One that is a file already stays where it is, since its weights may lie beside it.
-std::filesystem::path place_model(const Inventory& inventory, const Model& model,
-                                  const std::filesystem::path& file);
 
 }  // namespace tare

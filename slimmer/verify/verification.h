@@ -14,6 +14,17 @@ namespace tare {
 // Only the first two pass.
 enum class Verdict { identical, within_tolerance, different, missing_ops, failed, not_run };
 
+// Why a check was not run.
+enum class Obstacle {
+  none,
+  no_emulator,              // or no C library or runner for this ABI
+  beyond_tare,              // no C API, an input that it cannot make, a file that is absent
+  original_refuses_model,   // whatever its inputs
+  original_refuses_inputs,  // or crashed or hung on them
+  outputs_vary,             // the original's own, from run to run
+  slim_side,                // the original ran, and the slim library could not be
+};
+
 // One graph of one model, on both libraries; or the whole model, if it did not get that far.
 struct Check {
   std::string model;
@@ -21,6 +32,7 @@ struct Check {
   std::string signature;     // empty for a model's only graph
   std::string optimization;  // ONNX Runtime's level, for a .onnx
   Verdict verdict = Verdict::not_run;
+  Obstacle obstacle = Obstacle::none;
   std::string message;
   std::vector<OpId> missing_ops;
   std::vector<Tensor> inputs;  // without data
@@ -29,6 +41,9 @@ struct Check {
   std::optional<uint64_t> slim_nanoseconds;
 
   bool passed() const { return verdict == Verdict::identical || verdict == Verdict::within_tolerance; }
+  bool is_refused_by_original() const {
+    return obstacle == Obstacle::original_refuses_model || obstacle == Obstacle::original_refuses_inputs;
+  }
   // The linker alone moves latency by a quarter, and a tenth of a millisecond is lost in the noise.
   bool is_clearly_slower() const {
     return original_nanoseconds &&
@@ -51,6 +66,8 @@ struct Comparison {
   VerifiedLibrary slim;
   std::vector<Check> checks;  // never empty
   std::vector<std::string> warnings;
+
+  bool passed() const { return std::ranges::all_of(checks, &Check::passed); }
 };
 
 struct Verification {

@@ -1,16 +1,17 @@
 #include "slimmer/verify/verify.h"
 
 #include <algorithm>
-#include <set>
 
+#include "advisor/neighbours.h"
+#include "advisor/ownership.h"
 #include "analyzer/analyze.h"
 #include "analyzer/elf/image.h"
 #include "analyzer/package/download_size.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/output.h"
 #include "analyzer/support/text.h"
-#include "slimmer/verify/check_model.h"
-#include "slimmer/verify/subjects.h"
+#include "slimmer/lost_exports.h"
+#include "slimmer/verify/compare_libraries.h"
 
 namespace tare {
 namespace {
@@ -22,15 +23,6 @@ struct Subjects {
   Inventory slim;
   Inventory models;
   Inventory slim_models;
-};
-
-// A model, and what the slim library gets in its place: mostly the same.
-struct ModelPair {
-  const Model* original;
-  const Model* slim;
-  fs::path original_file;
-  fs::path slim_file;
-  bool named_by_user;
 };
 
 Subjects read_subjects(const VerifyRequest& request, Workers& workers) {
@@ -50,14 +42,17 @@ Subjects read_subjects(const VerifyRequest& request, Workers& workers) {
   return subjects;
 }
 
-std::vector<ModelPair> pair_models(const Subjects& subjects, const fs::path& scratch) {
+std::vector<ModelPair> pair_models(const Subjects& subjects, const Limits& limits, const fs::path& scratch) {
   std::vector<ModelPair> pairs;
   const auto add = [&](const Inventory& home, const Model& model, const Inventory& slim_home,
                        const Model* slim) {
-    if (slim && slim->readable && as_text(slim->file.bytes) == as_text(model.file.bytes)) slim = nullptr;
-    const fs::path file = place_model(home, model, scratch / fmt::format("model-{}", pairs.size()));
-    const fs::path slim_file =
-        slim ? place_model(slim_home, *slim, scratch / fmt::format("slim-model-{}", pairs.size())) : file;
+    const bool is_same = slim && slim->readable && as_text(slim->file.bytes) == as_text(model.file.bytes) &&
+                         model.external_files.empty();
+    if (is_same) slim = nullptr;
+    const ModelFile file = place_model(home, model, limits, scratch / fmt::format("model-{}", pairs.size()));
+    const ModelFile slim_file =
+        slim ? place_model(slim_home, *slim, limits, scratch / fmt::format("slim-model-{}", pairs.size()))
+             : file;
     pairs.push_back({&model, slim ? slim : &model, file, slim_file, &home == &subjects.models});
   };
   for (const Model& model : subjects.original.models) {
@@ -76,60 +71,53 @@ std::vector<ModelPair> pair_models(const Subjects& subjects, const fs::path& scr
   return pairs;
 }
 
-VerifiedLibrary measure(const Library& library, bool exact, Workers& workers) {
-  return {library.path, library.abi, library.bytes, download_size(library.image->file.bytes, exact, workers)};
-}
-
-void warn_of_lost_api(const LibraryPair& pair, Comparison& comparison) {
-  std::vector<std::string> lost;
-  for (const std::string& name : pair.original->exports) {
-    const bool is_api = name.starts_with("Java_") || name.starts_with("TfLite") || name.starts_with("Ort");
-    if (is_api && !exports(*pair.slim, name)) lost.push_back(name);
+// A build for another system or CPU is only there to be tried, and will not take the original's place.
+void check_exports(const Subjects& subjects, const LibraryPair& pair, Comparison& comparison) {
+  // A folder of new libraries leaves the app's others as they are.
+  std::vector<const Library*> neighbours = neighbours_of(subjects.slim, *pair.slim);
+  for (const Library* other : neighbours_of(subjects.original, *pair.original)) {
+    const auto replaces_it = [&](const Library* each) {
+      return base_name(each->path) == base_name(other->path);
+    };
+    if (std::ranges::none_of(neighbours, replaces_it)) neighbours.push_back(other);
   }
-  if (!lost.empty()) {
+  LostExports lost = lost_exports(*pair.original, *pair.slim, neighbours);
+  std::vector<std::string> used = lost.imported;
+  used.insert(used.end(), lost.jni.begin(), lost.jni.end());
+  if (!used.empty() && pair.original->android && pair.slim->android && pair.original->abi == pair.slim->abi) {
+    comparison.checks.push_back(
+        {.verdict = Verdict::failed,
+         .message =
+             fmt::format("the slim library does not export {}, which Java code or another library calls",
+                         join_some(used, 3))});
+  } else {
+    lost.api.insert(lost.api.begin(), used.begin(), used.end());
+  }
+  if (!lost.api.empty()) {
     comparison.warnings.push_back(fmt::format(
-        "the slim library does not export {}; an app that calls one will fail", join_some(lost, 3)));
-  }
-  const auto has_signatures = [](const Library* library) {
-    return exports(*library, "TfLiteInterpreterGetSignatureKey");
-  };
-  if (comparison.runtime == "tflite" && std::ranges::any_of(comparison.checks, &Check::passed) &&
-      !(has_signatures(pair.original) && has_signatures(pair.slim))) {
-    comparison.warnings.emplace_back(
-        "one C API is too old for signatures, so only each model's main graph ran");
+        "the slim library does not export {}; an app that calls one will fail", join_some(lost.api, 3)));
   }
 }
 
-void warn_of_slowness(Comparison& comparison) {
-  if (comparison.original.abi != comparison.slim.abi) return;
-  std::set<std::string> models;
-  for (const Check& check : comparison.checks) {
-    if (!check.is_clearly_slower() || !models.insert(check.model).second) continue;
-    comparison.warnings.push_back(
-        fmt::format("the slim library is {:.1f} times slower on {}{}; measure on a device",
-                    1.0 * *check.slim_nanoseconds / *check.original_nanoseconds, check.model,
-                    comparison.slim.emulated ? " under emulation" : ""));
-  }
-}
-
-Comparison compare_libraries(const VerifyRequest& request, const Subjects& subjects, const LibraryPair& pair,
-                             const std::vector<ModelPair>& models, Workers& workers) {
-  Comparison comparison{runtime_of(*pair.slim), measure(*pair.original, request.exact, workers),
-                        measure(*pair.slim, request.exact, workers)};
+Comparison compare_pair(const VerifyRequest& request, const Subjects& subjects, const LibraryPair& pair,
+                        std::vector<ModelPair> models, Workers& workers) {
+  std::vector<std::string> left_out;
+  std::erase_if(models, [&](const ModelPair& model) {
+    if (model.named_by_user || !pair.original->runtime) return false;
+    const Ownership ownership = ownership_of(subjects.original, pair.original, *model.original);
+    if (ownership.standing != Ownership::Standing::foreign) return false;
+    left_out.push_back(fmt::format("{} was not run: {}", model.original->path, ownership.reason));
+    return true;
+  });
   const TemporaryDirectory scratch;
   const LibraryFile original = place_library(subjects.original, *pair.original, scratch.path() / "original");
   const LibraryFile slim = place_library(subjects.slim, *pair.slim, scratch.path() / "slim");
-  for (const ModelPair& model : models) {
-    if (!model.original->runtime.empty() && model.original->runtime != comparison.runtime) continue;
-    if (request.on_progress)
-      request.on_progress(fmt::format("{} on {}", model.original->path, pair.slim->path));
-    check_model({*pair.original, original, *model.original, model.original_file},
-                {*pair.slim, slim, *model.slim, model.slim_file}, request, comparison);
-  }
-  if (comparison.checks.empty())
-    comparison.checks.push_back({.message = "there is no model for this runtime"});
-  warn_of_lost_api(pair, comparison);
-  warn_of_slowness(comparison);
+  Comparison comparison = compare_libraries(pair, original, slim, models, request);
+  check_exports(subjects, pair, comparison);
+  comparison.warnings.insert(comparison.warnings.end(), left_out.begin(), left_out.end());
+  comparison.original.download_bytes =
+      download_size(pair.original->image->file.bytes, request.exact, workers);
+  comparison.slim.download_bytes = download_size(pair.slim->image->file.bytes, request.exact, workers);
   return comparison;
 }
 
@@ -147,20 +135,6 @@ void check_models_have_runtimes(const std::vector<ModelPair>& models,
   }
 }
 
-// A misspelt name would otherwise pass quietly, on seeded values.
-void check_input_names(const VerifyRequest& request, const Verification& verification) {
-  std::set<std::string> names;
-  for (const Comparison& comparison : verification.comparisons) {
-    for (const Check& check : comparison.checks) {
-      for (const Tensor& input : check.inputs) names.insert(input.name);
-    }
-  }
-  for (const GivenInput& given : request.job.inputs) {
-    if (!names.contains(given.name))
-      throw Error("no model has an input {}; there are: {}", given.name, join(names, ", "));
-  }
-}
-
 }  // namespace
 
 Verification verify(const VerifyRequest& request, Workers& workers) {
@@ -174,16 +148,14 @@ Verification verify(const VerifyRequest& request, Workers& workers) {
   const std::vector<LibraryPair> libraries =
       pair_libraries(subjects.original, subjects.slim, verification.warnings);
   const TemporaryDirectory scratch;
-  const std::vector<ModelPair> models = pair_models(subjects, scratch.path());
+  const std::vector<ModelPair> models = pair_models(subjects, request.limits, scratch.path());
   check_models_have_runtimes(models, libraries, verification.warnings);
 
   // One after another, so that no run disturbs another's timing.
   for (const LibraryPair& pair : libraries) {
-    verification.comparisons.push_back(compare_libraries(request, subjects, pair, models, workers));
+    verification.comparisons.push_back(compare_pair(request, subjects, pair, models, workers));
   }
-  verification.passed = std::ranges::all_of(verification.comparisons, [](const Comparison& comparison) {
-    return std::ranges::all_of(comparison.checks, &Check::passed);
-  });
+  verification.passed = std::ranges::all_of(verification.comparisons, &Comparison::passed);
   if (verification.passed) check_input_names(request, verification);
   return verification;
 }

@@ -18,7 +18,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
 class Tare:
-    """tare("audit", path) runs the program; `code` is the exit code to expect, or a tuple of them."""
+    """tare("audit", path) runs the program; `code` is the exit code to expect."""
 
     def __init__(self, program, prefix=()):
         self.program = program
@@ -29,8 +29,7 @@ class Tare:
         result = subprocess.run(
             command, capture_output=True, encoding="utf-8", timeout=timeout, check=False, **options
         )
-        expected = code if isinstance(code, tuple) else (code,)
-        assert result.returncode in expected, f"exit {result.returncode}\n{result.stdout}{result.stderr}"
+        assert result.returncode == code, f"exit {result.returncode}\n{result.stdout}{result.stderr}"
         return result
 
     def json(self, *arguments, **options):

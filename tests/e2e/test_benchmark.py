@@ -59,6 +59,14 @@ def timings(tare, tmp_path, before, after, code=0):
     return tare.json("verify", tmp_path / "before.log", tmp_path / "after.log", code=code)["device_timings"]
 
 
+def test_logs_of_different_models_are_not_paired(tare, tmp_path):
+    before = TFLITE.format("face.tflite", 700)
+    rows = timings(tare, tmp_path, before, TFLITE.format("hand.tflite", 800), code=1)
+    times = [[row[side]["mean_nanoseconds"] for side in ("before", "after")] for row in rows]
+    assert times == [[700_000, None], [None, 800_000]]
+    assert len(timings(tare, tmp_path, before, TFLITE.format("face.tflite", 800))) == 1
+
+
 def test_a_graph_is_timed_with_its_own_inputs_and_outputs(tare, benchmark, tmp_path):
     model = tmp_path / "my $graph.pb"
     count = node("n", "Placeholder", dtype=INT32, shape=[2])

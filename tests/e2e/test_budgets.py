@@ -45,8 +45,8 @@ def size_of(package, *names):
         return sum(archive.getinfo(name).compress_size for name in names)
 
 
-def limit_of(tare, app, *options):
-    return tare.json("audit", app, *options, code=(0, 1))["budgets"][0]["limit_bytes"]
+def limit_of(tare, app, *options, code=0):
+    return tare.json("audit", app, *options, code=code)["budgets"][0]["limit_bytes"]
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,8 @@ def test_a_budget_that_cannot_act_says_so(tare, apps, tmp_path):
     [("1.5 MB", 1_500_000), ("1,5mb", 1_500_000), ("2KiB", 2048), ("1,500,000", 1_500_000), ("1.500", 1500)],
 )
 def test_amounts(tare, apps, amount, limit):
-    assert limit_of(tare, apps[0], "--budget", f"total <= {amount}") == limit
+    code = int(limit < apps[0].stat().st_size)
+    assert limit_of(tare, apps[0], "--budget", f"total <= {amount}", code=code) == limit
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

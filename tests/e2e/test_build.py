@@ -148,6 +148,19 @@ def test_android_abis_get_their_flags_and_are_set_against_the_original(bench, to
     assert not bench.output.exists()
 
 
+def test_the_page_size_check_is_the_audits(bench):
+    """Segments that are aligned to 16 KB, with RELRO and variables in one page all the same."""
+    bench.write_recipe("ADD", "--without", "lto", "--abi", "x86_64")
+    flags = "-DTARE_ANDROID_LINK_FLAGS=-Wl,-zmax-page-size=16384"
+    command = ["--ndk", STAND_IN / "ndk", "--"]
+    script = bench.folder / "close.lds"
+    script.write_text("SECTIONS { .data ALIGN(4096) : { *(.data .data.*) LONG(1) } } INSERT BEFORE .bss;")
+    (library,) = bench.build(*command, f"{flags},-T,{script}", code=1)["libraries"]
+    (failed,) = (check for check in library["checks"] if check["outcome"] == "failed")
+    assert (failed["name"], "RELRO" in failed["detail"]) == ("page-size", True)
+    assert outcomes(bench.build(*command, flags))["page-size"] == "passed"
+
+
 def test_a_missing_op_or_symbol_fails_the_check(bench):
     bench.write_recipe("ADD,MUL")
     bench.edit(

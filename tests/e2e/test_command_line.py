@@ -43,7 +43,8 @@ def test_every_example_in_the_help_parses(tare, commands, tmp_path):
         assert "Examples:" in text
         for example in re.findall(r"^  tare (.*?)(?: [>|#].*)?$", text.split("Examples:")[1], re.MULTILINE):
             # Its files are absent, so it gets as far as naming one.
-            message = tare(*shlex.split(example), cwd=tmp_path, code=(0, 1, 2)).stderr
+            code = 0 if command == "completion" else 2
+            message = tare(*shlex.split(example), cwd=tmp_path, code=code).stderr
             assert not re.search(r"see --help|has no option|no command", message), example
 
 

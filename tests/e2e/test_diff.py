@@ -38,7 +38,7 @@ def pack(path, files):
 
 
 def save(tare, path, *arguments):
-    path.write_text(tare(*arguments, "--format", "json", code=(0, 1)).stdout)
+    path.write_text(tare(*arguments, "--format", "json").stdout)
     return path
 
 
@@ -97,7 +97,8 @@ def test_two_real_releases(tare, corpus, tmp_path):
     again = tare.json("diff", *saved, "--fail-on", "never")
     assert {key: again[key] for key in LISTS} == {key: report[key] for key in LISTS}
     assert (
-        tare("diff", *saved, "-j", 1, code=(0, 1)).stdout == tare("diff", *saved, "-j", 4, code=(0, 1)).stdout
+        tare("diff", *saved, "-j", 1, "--fail-on", "never").stdout
+        == tare("diff", *saved, "-j", 4, "--fail-on", "never").stdout
     )
 
 

@@ -204,7 +204,7 @@ def test_damaged_libraries_never_crash(tare, link, needed, tmp_path, abi):
                 span = chance.choice([700, 3000, len(damaged)])
                 damaged[chance.randrange(-span, span)] = chance.choice([0, 0x7F, 0xFF, chance.randrange(256)])
             archive.writestr(f"{index}/lib.so", damaged)
-    report = tare.json("audit", tmp_path / "damaged.zip", "--ops", needed, code=(0, 1))
+    report = tare.json("audit", tmp_path / "damaged.zip", "--ops", needed, "--fail-on", "never")
     assert len(report["libraries"]) > 200
     sizes = tare.json("size", tmp_path / "damaged.zip", "-d", "entries,sections,symbols,ops", "-n", "1")
     assert sizes["bytes"] == 300 * len(original)

@@ -34,6 +34,11 @@ PARENTS = {
 }
 
 
+def code_of(command):
+    """The exit code for an output that cannot be written."""
+    return 1 if command[0] == "recipe" else 2
+
+
 def state_of(folder):
     return {path: path.is_file() and hash(path.read_bytes()) for path in folder.rglob("*")}
 
@@ -73,7 +78,7 @@ def on_small_disk(tare, tool):
 
 @every_writer
 def test_a_full_disk(on_small_disk, work, command):
-    result = on_small_disk("out", "8k")(*command, "out/new/result", cwd=work, code=(1, 2))
+    result = on_small_disk("out", "8k")(*command, "out/new/result", cwd=work, code=code_of(command))
     assert re.search(r"out/new/result\S*: No space left on device", result.stderr)
     assert result.stdout == ""
 
@@ -106,7 +111,7 @@ def test_a_write_that_fails_partway_keeps_the_earlier_output(tare, work, command
         (work / "out" / "result").write_text("the last good one")
     before = state_of(work)
     full = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))  # noqa: E731
-    message = tare(*command, "out/result", cwd=work, preexec_fn=full, code=(1, 2)).stderr
+    message = tare(*command, "out/result", cwd=work, preexec_fn=full, code=code_of(command)).stderr
     assert re.search(r"(out/result|/tmp/tare-)\S*: File too large", message)
     assert state_of(work) == before
 
@@ -115,7 +120,7 @@ def test_a_write_that_fails_partway_keeps_the_earlier_output(tare, work, command
 def test_a_read_only_folder(unprivileged_tare, work, command):
     (work / "out").chmod(0o555)
     before = state_of(work)
-    result = unprivileged_tare(*command, "out/result", cwd=work, code=(1, 2))
+    result = unprivileged_tare(*command, "out/result", cwd=work, code=code_of(command))
     assert "out/result: Permission denied" in result.stderr
     assert state_of(work) == before
 
@@ -144,7 +149,7 @@ def test_an_output_that_is_the_input(tare, work, command, spelling):
     (work / "hard").hardlink_to(work / command[1])
     before = state_of(work)
     output = f"same/{command[1]}" if spelling == "same" else spelling
-    assert "overwrite the input" in tare(*command, output, cwd=work, code=(1, 2)).stderr
+    assert "overwrite the input" in tare(*command, output, cwd=work, code=code_of(command)).stderr
     assert state_of(work) == before
 
 
@@ -186,7 +191,7 @@ def test_an_entry_name_writes_nothing_outside_the_output(offline_tare, corpus, w
     before = state_of(work)
     options = {"cwd": here, "env": {**os.environ, "TMPDIR": str(here)}}
     offline_tare("verify", work / "odd.apk", work / "odd.apk", "--runs", 1, **options)
-    offline_tare("prune", work / "odd.apk", "--no-verify", "-o", "result/a.apk", code=(0, 2), **options)
+    offline_tare("prune", work / "odd.apk", "--no-verify", "-o", "result/a.apk", **options)
     offline_tare("recipe", work / "odd.apk", "-o", "result/recipe", **options)
     offline_tare("build", "result/recipe", "--source", work / "slim", "--dry-run", code=1, **options)
     shutil.rmtree(here / "result")
@@ -200,7 +205,7 @@ def test_a_report_that_cannot_be_written(tare, work, command):
     options = {"cwd": work, "stderr": subprocess.PIPE, "text": True}
     with Path("/dev/full").open("w") as full:
         result = subprocess.run([tare.program, *command], stdout=full, check=False, **options)
-    assert result.returncode != 0
+    assert result.returncode == 2
     assert "No space left on device" in result.stderr
 
     reader, writer = os.pipe()

@@ -58,7 +58,7 @@ def open_page(browser):
 
 @pytest.fixture(scope="module")
 def make_report(tare, tmp_path_factory):
-    def make(command, source, *arguments, code=(0, 1)):
+    def make(command, source, *arguments, code=0):
         path = tmp_path_factory.mktemp("html") / "report.html"
         return Report(path, tare.json(command, source, *arguments, "--html", path, code=code), source)
 

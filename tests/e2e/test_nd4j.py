@@ -182,14 +182,14 @@ def test_an_unknown_layer_makes_the_answer_unknown(tare, full, log, lists, tmp_p
     assert "unused" not in {op["status"] for op in library["ops"]}
     assert library["savings"] is None
     assert any("com.example.DenseLayer" in each["message"] for each in report["diagnostics"])
-    assert "com.example.DenseLayer" in tare("recipe", model, "-o", tmp_path / "r", code=(1, 2)).stderr
+    assert "com.example.DenseLayer" in tare("recipe", model, "-o", tmp_path / "r", code=1).stderr
     assert "softmax" in lists(model, "--ops", log)[0]
 
 
 def test_an_unknown_loss_matters_only_in_training(tare, lists, tmp_path):
     model = write_network(tmp_path / "net.zip", layer("OutputLayer", lossFn={"@class": "com.example.Loss"}))
     assert "matmul" in lists(model)[0]
-    assert "com.example.Loss" in tare("recipe", model, "--training", "-o", tmp_path / "r", code=(1, 2)).stderr
+    assert "com.example.Loss" in tare("recipe", model, "--training", "-o", tmp_path / "r", code=1).stderr
 
 
 @pytest.mark.parametrize("configuration", ["{", "{}"])
@@ -201,7 +201,7 @@ def test_a_damaged_configuration_is_named(tare, tmp_path, configuration):
 def test_samediff_lists_its_custom_ops_and_types(tare, lists, tmp_path):
     graph = write_samediff(tmp_path / "graph.fb", (21, "mmul"), (4, "tanh"), (119, "enter"), (21, "svd"))
     assert lists(graph) == [{"matmul", "svd"}, {"double", "float32", "int32", "int64"}]
-    assert "gradient of svd" in tare("recipe", graph, "--training", "-o", tmp_path / "r", code=(1, 2)).stderr
+    assert "gradient of svd" in tare("recipe", graph, "--training", "-o", tmp_path / "r", code=1).stderr
     graph = write_samediff(tmp_path / "graph.fb", (21, "matmul"), (4, "tanh"))
     assert lists(graph, "--training")[0] >= {"matmul", "tanh", "adam_updater"}
 
@@ -342,9 +342,7 @@ def test_every_missing_tool_is_named(lists, log, build, tool, tmp_path):
 
 
 def test_a_version_with_no_op_list_is_refused(tare, log, tmp_path):
-    result = tare(
-        "recipe", "--ops", log, "--runtime-version", "1.0.0-beta7", "-o", tmp_path / "r", code=(1, 2)
-    )
+    result = tare("recipe", "--ops", log, "--runtime-version", "1.0.0-beta7", "-o", tmp_path / "r", code=1)
     assert "1.0.0-M2" in result.stderr
 
 

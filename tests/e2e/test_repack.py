@@ -167,10 +167,10 @@ def test_a_converted_model_keeps_the_name_that_the_app_opens(tare, corpus, tmp_p
     package = write_zip(tmp_path / "app.apk", {"assets/net.onnx": corpus("silero_vad_v5.onnx").read_bytes()})
     converted = corpus("test_types_float.ort").read_bytes()
     folder = write_folder(tmp_path / "slim", {f"models/{name}": converted})
-    assert (
-        "session.load_model_format"
-        in tare("repack", package, "--replace", folder, "-o", tmp_path / "out.apk").stderr
-    )
+    command = ["repack", package, "--replace", folder, "-o", tmp_path / "out.apk"]
+    assert "session.load_model_format" in tare(*command, code=1).stderr
+    assert not (tmp_path / "out.apk").exists()
+    tare(*command, "--accept-ort")
     assert read_entry(tmp_path / "out.apk", "assets/net.onnx") == converted
 
 

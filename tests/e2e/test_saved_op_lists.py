@@ -134,5 +134,5 @@ def test_a_stand_in_for_a_model_is_named(tare, tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     assert cause in tare("ops", tmp_path / name, code=2).stderr
     (tmp_path / "a.apk").write_bytes(apk({f"assets/{name}": content}))
-    (diagnostic,) = tare.json("audit", tmp_path / "a.apk", code=(0, 1))["diagnostics"]
+    (diagnostic,) = tare.json("audit", tmp_path / "a.apk", "--fail-on", "never")["diagnostics"]
     assert cause in diagnostic["message"]

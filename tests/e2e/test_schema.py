@@ -61,7 +61,7 @@ def work(corpus, tmp_path_factory):
     ],
 )
 def test_a_report_has_just_the_schemas_keys(tare, work, words):
-    report = tare.json(*words.split(), cwd=work, code=(0, 1))
+    report = tare.json(*words.split(), cwd=work, code=1 if "total=1" in words else 0)
     check(words.split()[0], report)
 
 

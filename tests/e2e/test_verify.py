@@ -337,6 +337,15 @@ def test_slower_library_passes_with_a_warning(tare, mock, corpus):
     assert "times slower" in text
 
 
+@pytest.mark.parametrize(("name", "code"), [("Java_Net_run", 1), ("TfLiteRarelyUsed", 0)])
+def test_a_lost_jni_function_fails_and_a_c_function_that_nothing_imports_does_not(
+    verify, mock, corpus, name, code
+):
+    original = mock("original.so", f"-Wl,--defsym={name}=TfLiteInterpreterDelete")
+    (comparison,) = verify(original, mock("slim.so"), "--model", corpus(FACE), code=code)["comparisons"]
+    assert name in (comparison["checks"][-1]["message"] if code else comparison["warnings"][-1])
+
+
 def test_library_with_only_jni_is_not_run(verify, mock, corpus):
     jni = "Java_org_tensorflow_lite_NativeInterpreterWrapper_createInterpreter"
     library = mock("jni.so", f"-DTfLiteInterpreterCreate={jni}")
