@@ -14,14 +14,14 @@
 namespace tare {
 namespace {
 
-// The rungs that the graph can predict. Type limits are one only where types have kernels of their own.
+// The rungs that reachability can predict. Type limits are one only where types have kernels of their own.
 std::vector<Rung> predict_rungs(const Library& library, const Needs& needs, const Coverage& coverage,
                                 KernelPrices& prices, Workers& workers) {
   std::vector<Rung> ladder;
   Removal earlier;
   std::optional<uint64_t> download = library.download_bytes;
   const auto climb = [&](const char* lever, Removal removal, Basis basis) {
-    if (download) download = download_after(*library.graph, removal, earlier, *download, workers);
+    if (download) download = download_after(*library.program, removal, earlier, *download, workers);
     ladder.push_back({lever, library.bytes - removal.bytes, download, basis});
     earlier = std::move(removal);
   };
@@ -38,18 +38,18 @@ std::vector<Rung> predict_rungs(const Library& library, const Needs& needs, cons
 size_t count_exported_kernels(const Library& library, const Coverage& coverage,
                               const std::vector<uint32_t>& exports) {
   // The resolver calls an exported Register_X or, where that was inlined, points at its variable.
-  const Graph& graph = *library.graph;
+  const Program& program = *library.program;
   std::vector<uint32_t> exposed = exports;
   for (const uint32_t atom : exports) {
-    const auto references = graph.references[atom];
+    const auto references = program.uses[atom];
     const bool is_getter = std::ranges::count_if(references, [&](uint32_t each) {
-                             return graph.atoms[each].owner != atom;
+                             return program.atoms[each].owner != atom;
                            }) == 1;
     if (is_getter) exposed.insert(exposed.end(), references.begin(), references.end());
   }
   exposed = sorted_set(std::move(exposed));
   const auto leads_to_export = [&](const Edge& edge) {
-    return std::ranges::binary_search(exposed, behind_stub(graph, edge.to));
+    return std::ranges::binary_search(exposed, behind_stub(program, edge.to));
   };
   size_t count = 0;
   for (size_t i = 0; i < coverage.kept_by_ops.size(); ++i) {
@@ -65,7 +65,7 @@ LibraryAdvice advise_library(const Inventory& inventory, const Library& library,
   if (!library.runtime) return advice;
   advice.coverage = cover(inventory, library);
   const auto& registrations = library.runtime->registrations;
-  if (!library.graph || registrations.empty()) return advice;
+  if (!library.program || registrations.empty()) return advice;
 
   const std::vector<uint32_t> exports = live_exports(inventory, library);
   const Coverage& coverage = advice.coverage;

@@ -42,7 +42,7 @@ struct OptionalPart {
 
 struct LibraryAdvice {
   Coverage coverage;
-  std::vector<OpCost> op_costs;  // parallel to coverage.ops; empty if there is no graph
+  std::vector<OpCost> op_costs;  // parallel to coverage.ops; empty if its code was not read
   std::vector<Rung> ladder;      // starts with "ops"; empty if no saving can be claimed
   std::vector<OptionalPart> optional_parts;
   // Exported kernels that something unseen may import, and that therefore count as staying.

@@ -4,7 +4,7 @@
 
 #include "advisor/neighbours.h"
 #include "advisor/runtimes/policy.h"
-#include "analyzer/graph/reachability.h"
+#include "analyzer/program/reachability.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -34,12 +34,12 @@ bool every_importer_is_known(const Inventory& inventory, const Library& library)
 }  // namespace
 
 std::vector<uint32_t> live_exports(const Inventory& inventory, const Library& library) {
-  const Graph& graph = *library.graph;
+  const Program& program = *library.program;
   const RuntimePolicy& policy = policy_of(library.runtime ? library.runtime->name : std::string_view());
-  if (policy.stays_exported != nullptr) return exported_atoms(graph, policy.stays_exported);
+  if (policy.stays_exported != nullptr) return exported_atoms(program, policy.stays_exported);
   const bool knows_importers = every_importer_is_known(inventory, library);
   const std::vector<const Library*> neighbours = neighbours_of(inventory, library);
-  return exported_atoms(graph, [&](std::string_view name) {
+  return exported_atoms(program, [&](std::string_view name) {
     const bool may_go =
         (knows_importers && name.starts_with("_Z")) ||
         (policy.is_kernel_export != nullptr && policy.is_kernel_export(*library.runtime, name));

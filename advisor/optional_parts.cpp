@@ -7,7 +7,7 @@
 
 #include "advisor/neighbours.h"
 #include "advisor/savings.h"
-#include "analyzer/components/components.h"
+#include "analyzer/program/components/components.h"
 
 namespace tare {
 namespace {
@@ -34,12 +34,12 @@ std::vector<Edge> edges_of_dropped(const Runtime& runtime, const std::vector<boo
   return edges;
 }
 
-Reachable reachable_without(const Graph& graph, std::span<const uint32_t> exports, std::vector<Edge> cut,
+Reachable reachable_without(const Program& program, std::span<const uint32_t> exports, std::vector<Edge> cut,
                             const std::vector<bool>& is_gone) {
-  std::vector<uint32_t> roots = graph.roots;
+  std::vector<uint32_t> roots = program.roots;
   std::ranges::copy_if(exports, std::back_inserter(roots),
                        [&](uint32_t atom) { return is_gone.empty() || !is_gone[atom]; });
-  Reachable reachable(graph, std::move(cut));
+  Reachable reachable(program, std::move(cut));
   for (uint32_t atom = 0; atom < is_gone.size(); ++atom) {
     if (is_gone[atom]) reachable.cut_references_to(atom);
   }
@@ -49,7 +49,7 @@ Reachable reachable_without(const Graph& graph, std::span<const uint32_t> export
 
 std::vector<uint32_t> atoms_that_neighbours_import(const Inventory& inventory, const Library& library) {
   const std::vector<const Library*> neighbours = neighbours_of(inventory, library);
-  return exported_atoms(*library.graph,
+  return exported_atoms(*library.program,
                         [&](std::string_view name) { return importer_among(neighbours, name) != nullptr; });
 }
 
@@ -65,31 +65,32 @@ std::vector<OptionalPart> price_optional_parts(const Inventory& inventory, const
   });
   if (present.empty() || runtime.embedded) return {};
 
-  const Graph& graph = *library.graph;
-  const Components components = find_components(graph);
+  const Program& program = *library.program;
+  const Components components = find_components(program);
   const std::vector<uint32_t> imported = atoms_that_neighbours_import(inventory, library);
   const std::vector<Edge> cut = edges_of_dropped(runtime, kept);
-  const Reachable before = reachable_without(graph, exports, cut, {});
+  const Reachable before = reachable_without(program, exports, cut, {});
   std::vector<OptionalPart> parts(present.size());
   workers.for_each(present.size(), [&](size_t index) {
     const Switch& part = present[index];
     const uint32_t component = std::ranges::find(components.names, part.component) - components.names.begin();
-    std::vector<bool> is_gone(graph.atoms.size());
+    std::vector<bool> is_gone(program.atoms.size());
     for (uint32_t atom = 0; atom < is_gone.size(); ++atom)
       is_gone[atom] = components.is_evident[atom] && components.of_atom[atom] == component;
     if (std::ranges::any_of(imported, [&](uint32_t atom) { return is_gone[atom]; })) return;
 
-    const Reachable after = reachable_without(graph, exports, cut, is_gone);
-    Removal removal{std::vector<bool>(graph.atoms.size())};
-    for (uint32_t atom = 0; atom < graph.atoms.size(); ++atom) {
+    const Reachable after = reachable_without(program, exports, cut, is_gone);
+    Removal removal{std::vector<bool>(program.atoms.size())};
+    for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
       if (!before.contains(atom) || after.contains(atom)) continue;
       removal.is_removed[atom] = true;
-      removal.bytes += graph.file_size_of(atom);
+      removal.bytes += program.file_size_of(atom);
     }
     parts[index] = {
         std::string(part.feature), std::string(part.component), {removal.bytes}, part.runs_by_default};
     if (const auto download = library.download_bytes)
-      parts[index].saving.download_bytes = *download - download_after(graph, removal, {}, *download, workers);
+      parts[index].saving.download_bytes =
+          *download - download_after(program, removal, {}, *download, workers);
   });
   std::erase_if(parts, [](const OptionalPart& part) { return part.saving.bytes == 0; });
   std::ranges::stable_sort(parts, std::greater(), [](const OptionalPart& part) { return part.saving.bytes; });

@@ -33,7 +33,7 @@ std::optional<std::string> prune_obstacle(const Library& library, const Coverage
   if (!image.damage.empty()) return image.damage.front();
   if (std::ranges::count(image.sections, ".text", &Section::name) == 0)
     return "it has no section headers, so its code cannot be told from its data";
-  if (!library.graph || library.runtime->registrations.empty()) return "its kernels could not be read";
+  if (!library.program || library.runtime->registrations.empty()) return "its kernels could not be read";
   if (!library.runtime->complete) return "some of the code that registers its kernels could not be read";
   std::vector<std::string> missing;
   for (const MissingOp& each : coverage.missing) {

@@ -49,10 +49,10 @@ uint64_t shrinkage(const Image& image, const std::vector<uint64_t>& removed) {
 }  // namespace
 
 KernelPrices::KernelPrices(const Library& library, std::span<const uint32_t> exports)
-    : graph_(*library.graph),
+    : program_(*library.program),
       registrations_(library.runtime->registrations),
-      core_(graph_, all_edges(registrations_)) {
-  core_.add(graph_.roots);
+      core_(program_, all_edges(registrations_)) {
+  core_.add(program_.roots);
   core_.add(exports);
   std::vector<size_t> all(registrations_.size());
   std::iota(all.begin(), all.end(), 0);
@@ -70,28 +70,28 @@ std::vector<uint32_t> KernelPrices::reached_by(std::span<const size_t> registrat
 }
 
 Removal KernelPrices::remove_all_but(const std::vector<bool>& kept) {
-  Removal removal{std::vector<bool>(graph_.atoms.size())};
-  std::vector<uint64_t> removed(graph_.image->sections.size());
+  Removal removal{std::vector<bool>(program_.atoms.size())};
+  std::vector<uint64_t> removed(program_.image->sections.size());
   std::vector<size_t> kept_indices;
   for (size_t index = 0; index < kept.size(); ++index) {
     const Registration& registration = registrations_[index];
     if (kept[index]) {
       kept_indices.push_back(index);
     } else if (!registration.edges.empty()) {
-      removed[graph_.atoms[registration.edges.front().from].section] += registration.site_bytes;
+      removed[program_.atoms[registration.edges.front().from].section] += registration.site_bytes;
     }
   }
   for (const uint32_t atom : kernel_atoms_) removal.is_removed[atom] = true;
   for (const uint32_t atom : reached_by(kept_indices)) removal.is_removed[atom] = false;
   for (const uint32_t atom : kernel_atoms_) {
-    if (removal.is_removed[atom]) removed[graph_.atoms[atom].section] += graph_.file_size_of(atom);
+    if (removal.is_removed[atom]) removed[program_.atoms[atom].section] += program_.file_size_of(atom);
   }
-  removal.bytes = std::min(shrinkage(*graph_.image, removed), graph_.image->file.bytes.size());
+  removal.bytes = std::min(shrinkage(*program_.image, removed), program_.image->file.bytes.size());
   return removal;
 }
 
 std::vector<uint32_t> KernelPrices::op_of_each_atom(const std::vector<OpCoverage>& ops) {
-  std::vector<uint32_t> owners(graph_.atoms.size(), core);
+  std::vector<uint32_t> owners(program_.atoms.size(), core);
   for (uint32_t op = 0; op < ops.size(); ++op) {
     for (const uint32_t atom : reached_by(ops[op].registrations))
       owners[atom] = owners[atom] == core ? op : shared;
@@ -106,25 +106,25 @@ std::vector<OpCost> KernelPrices::costs(const std::vector<OpCoverage>& ops) {
     OpCost& cost = costs.emplace_back();
     for (const size_t index : op.registrations) cost.exclusive_bytes += registrations_[index].site_bytes;
     for (const uint32_t atom : reached_by(op.registrations)) {
-      (owners[atom] == shared ? cost.shared_bytes : cost.exclusive_bytes) += graph_.file_size_of(atom);
+      (owners[atom] == shared ? cost.shared_bytes : cost.exclusive_bytes) += program_.file_size_of(atom);
     }
   }
   return costs;
 }
 
 // Compresses whichever is less: the bytes that stay, or those that go.
-uint64_t download_after(const Graph& graph, const Removal& removal, const Removal& earlier,
+uint64_t download_after(const Program& program, const Removal& removal, const Removal& earlier,
                         uint64_t earlier_download, Workers& workers) {
-  const uint64_t staying = graph.image->file.bytes.size() - removal.bytes;
+  const uint64_t staying = program.image->file.bytes.size() - removal.bytes;
   const uint64_t going = removal.bytes - earlier.bytes;
   if (going == 0) return earlier_download;
   const bool measures_staying = staying < going;
   std::vector<uint8_t> bytes;
   bytes.reserve(std::min(staying, going));
-  for (uint32_t atom = 0; atom < graph.atoms.size(); ++atom) {
+  for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
     const bool was_there = earlier.is_removed.empty() || !earlier.is_removed[atom];
     if (!was_there || removal.is_removed[atom] == measures_staying) continue;
-    const Bytes part = graph.bytes_of(atom);
+    const Bytes part = program.bytes_of(atom);
     bytes.insert(bytes.end(), part.begin(), part.end());
   }
   const uint64_t size = code_download_size(bytes, workers);

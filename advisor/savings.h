@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "advisor/advice.h"
-#include "analyzer/graph/reachability.h"
+#include "analyzer/program/reachability.h"
 
 namespace tare {
 
@@ -35,14 +35,14 @@ class KernelPrices {
   std::vector<uint32_t> reached_by(std::span<const size_t> registrations);
 
  private:
-  const Graph& graph_;
+  const Program& program_;
   const std::vector<Registration>& registrations_;
   Reachable core_;                      // with no kernel registered
   std::vector<uint32_t> kernel_atoms_;  // all that the registrations add to it
 };
 
 // The library's download size once `removal` is made, given its size with only `earlier`, a part of it, made.
-uint64_t download_after(const Graph& graph, const Removal& removal, const Removal& earlier,
+uint64_t download_after(const Program& program, const Removal& removal, const Removal& earlier,
                         uint64_t earlier_download, Workers& workers);
 
 }  // namespace tare

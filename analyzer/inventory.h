@@ -14,7 +14,7 @@
 namespace tare {
 
 struct Image;
-struct Graph;
+struct Program;
 
 // A native library or executable.
 struct Library {
@@ -28,7 +28,7 @@ struct Library {
   std::vector<std::string> imports;  // sorted
   std::optional<Runtime> runtime;
   std::shared_ptr<const Image> image;
-  std::shared_ptr<const Graph> graph;  // null unless a runtime's kernels were mapped
+  std::shared_ptr<const Program> program;  // null unless a runtime's kernels were mapped
 };
 
 // Every fact found in the inputs. Never changed once analyze() has returned it.

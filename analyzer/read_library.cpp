@@ -41,8 +41,8 @@ std::string map_kernels(Library& library, const RuntimeReader& reader, Workers& 
     runtime.complete = false;
     return "it is too damaged to load, so its ops and savings are unknown";
   }
-  library.graph = std::make_shared<Graph>(build_graph(*library.image, workers));
-  reader.map_kernels(*library.graph, runtime, workers);
+  library.program = std::make_shared<Program>(read_program(*library.image, workers));
+  reader.map_kernels(*library.program, runtime, workers);
   std::ranges::stable_sort(runtime.registrations, {},
                            [](const Registration& each) { return identity(each); });
   if (runtime.ran_out_of_steps) {
@@ -65,7 +65,7 @@ bool holds_only_parts(const Library& library) {
   const Runtime& runtime = *library.runtime;
   const bool has_api =
       runtime.features.contains("c") || runtime.features.contains("jni") || runtime.features.contains("c++");
-  return library.graph && runtime.registrations.empty() && !runtime.ran_out_of_steps && !has_api;
+  return library.program && runtime.registrations.empty() && !runtime.ran_out_of_steps && !has_api;
 }
 
 void find_runtime(Library& library, const AnalysisRequest& request, Workers& workers,
@@ -86,7 +86,7 @@ void find_runtime(Library& library, const AnalysisRequest& request, Workers& wor
     const std::string gap = request.map_kernels ? map_kernels(library, *reader, workers) : "";
     if (holds_only_parts(library)) {
       library.runtime.reset();
-      library.graph.reset();
+      library.program.reset();
       continue;
     }
     chosen = reader;

@@ -89,7 +89,7 @@ class UnitLabeller {
         mark_claims(index, 0, claims_on_debug_section(section));
       }
     }
-    if (view_.charges_records) charge_records(view_.named_graph(), labelling_);
+    if (view_.charges_records) charge_records(view_.named_program(), labelling_);
     return std::move(labelling_);
   }
 

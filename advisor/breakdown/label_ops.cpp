@@ -6,7 +6,7 @@ namespace tare {
 
 Labelling label_ops(LibraryView& view) {
   const Library& library = view.library;
-  if (!library.graph)
+  if (!library.program)
     return label_whole(view.image, {library.runtime ? "[kernels not mapped]" : "[no ML runtime]"});
   Labelling labelling(view.image);
   const std::vector<OpCoverage> ops = cover(view.inventory, library).ops;
@@ -17,7 +17,7 @@ Labelling label_ops(LibraryView& view) {
       KernelPrices(library, live_exports(view.inventory, library)).op_of_each_atom(ops);
   for (uint32_t atom = 0; atom < owners.size(); ++atom) {
     const uint32_t owner = owners[atom];
-    labelling.mark(library.graph->atoms[atom].section, library.graph->atoms[atom].start,
+    labelling.mark(library.program->atoms[atom].section, library.program->atoms[atom].start,
                    owner == KernelPrices::core     ? core
                    : owner == KernelPrices::shared ? shared
                                                    : owner);

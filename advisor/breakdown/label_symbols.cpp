@@ -27,10 +27,11 @@ std::vector<uint64_t> find_starts(LibraryView& view, bool names_addresses) {
     for (const UnwindRecord& record : view.image.unwind_records) starts.push_back(record.address);
     return starts;
   }
-  const Graph& graph = view.named_graph();
-  for (const uint32_t section : graph.loaded_sections) {
-    for (uint32_t atom = graph.first_atom[section]; atom < graph.first_atom[section + 1]; ++atom) {
-      if (graph.atoms[atom].is_function || !graph.is_code(atom)) starts.push_back(graph.address_of(atom));
+  const Program& program = view.named_program();
+  for (const uint32_t section : program.loaded_sections) {
+    for (uint32_t atom = program.first_atom[section]; atom < program.first_atom[section + 1]; ++atom) {
+      if (program.atoms[atom].is_function || !program.is_code(atom))
+        starts.push_back(program.address_of(atom));
     }
   }
   std::ranges::sort(starts);
@@ -57,7 +58,7 @@ class PlaceLabeller {
 
   Labelling label() {
     for (uint32_t index = 0; index < view_.image.sections.size(); ++index) label_section(index);
-    if (view_.charges_records && !view_.image.is_object) charge_records(view_.named_graph(), labelling_);
+    if (view_.charges_records && !view_.image.is_object) charge_records(view_.named_program(), labelling_);
     return std::move(labelling_);
   }
 
@@ -105,9 +106,9 @@ class PlaceLabeller {
 
 // ND4J's types are traced through its code, which needs no symbols.
 Labelling label_nd4j_types(LibraryView& view) {
-  const Graph& graph = view.graph();
+  const Program& program = view.program();
   Runtime runtime;
-  map_nd4j_types(graph, runtime);
+  map_nd4j_types(program, runtime);
   const std::vector<uint16_t>& types = runtime.atom_types;
   Labelling labelling(view.image);
   std::map<TypeMask, uint32_t> labels{{0, labelling.add({"[no dtype]"})},
@@ -115,7 +116,7 @@ Labelling label_nd4j_types(LibraryView& view) {
   for (uint32_t atom = 0; atom < types.size(); ++atom) {
     const auto [label, is_new] = labels.try_emplace(types[atom]);
     if (is_new) label->second = labelling.add({type_names(types[atom]), view.image.symbols.empty()});
-    labelling.mark(graph.atoms[atom].section, graph.atoms[atom].start, label->second);
+    labelling.mark(program.atoms[atom].section, program.atoms[atom].start, label->second);
   }
   return labelling;
 }

@@ -8,8 +8,8 @@
 
 #include "analyzer/elf/debug_files.h"
 #include "analyzer/elf/places.h"
-#include "analyzer/graph/graph.h"
 #include "analyzer/inventory.h"
+#include "analyzer/program/program.h"
 
 namespace tare {
 
@@ -57,13 +57,13 @@ class Labelling {
 class LibraryView {
  public:
   LibraryView(const Inventory& all, const Library& one, Workers& threads)
-      : inventory(all), library(one), image(*one.image), workers(threads), graph_(one.graph) {}
+      : inventory(all), library(one), image(*one.image), workers(threads), program_(one.program) {}
 
-  const Graph& graph();
+  const Program& program();
 
-  // The library with every name that can be found for it, and the graph that those names refine.
+  // The library with every name that can be found for it, and the atoms that those names refine.
   const NamedImage& named();
-  const Graph& named_graph();
+  const Program& named_program();
   const std::vector<Place>& places();
 
   const Inventory& inventory;
@@ -76,9 +76,9 @@ class LibraryView {
   std::vector<Diagnostic> diagnostics;
 
  private:
-  std::shared_ptr<const Graph> graph_;
+  std::shared_ptr<const Program> program_;
   std::optional<NamedImage> named_;
-  std::optional<Graph> named_graph_;
+  std::optional<Program> named_program_;
   std::optional<std::vector<Place>> places_;
 };
 
@@ -90,7 +90,7 @@ Label unattributed_label(const Section& section);
 
 // Gives each unwind record, exception table, relocation and symbol entry the label of what it describes, and
 // unnamed data the label of its only user.
-void charge_records(const Graph& graph, Labelling& labelling);
+void charge_records(const Program& program, Labelling& labelling);
 
 Labelling label_segments(LibraryView& view);
 Labelling label_sections(LibraryView& view);

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "analyzer/graph/graph.h"
 #include "analyzer/package/download_size.h"
 #include "analyzer/package/file_type.h"
+#include "analyzer/program/program.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -45,17 +45,17 @@ Claim whole_file(const Inventory& inventory, size_t entry) {
           std::min(file.download_bytes.value_or(file.stored_bytes), file.stored_bytes)};
 }
 
-std::shared_ptr<const Graph> graph_of(const AppLibrary& each, Workers& workers) {
-  return each.library->graph ? each.library->graph
-                             : std::make_shared<const Graph>(build_graph(each.image(), workers));
+std::shared_ptr<const Program> program_of(const AppLibrary& each, Workers& workers) {
+  return each.library->program ? each.library->program
+                               : std::make_shared<const Program>(read_program(each.image(), workers));
 }
 
-Claim claim_on_atoms(const AppLibrary& each, const Graph& graph, const std::vector<uint32_t>& atoms,
+Claim claim_on_atoms(const AppLibrary& each, const Program& program, const std::vector<uint32_t>& atoms,
                      Workers& workers) {
   std::vector<uint8_t> bytes;
   for (const uint32_t atom : atoms) {
-    const Bytes part = graph.bytes_of(atom);
-    if (graph.section_of(atom).memory_size != 0) bytes.insert(bytes.end(), part.begin(), part.end());
+    const Bytes part = program.bytes_of(atom);
+    if (program.section_of(atom).memory_size != 0) bytes.insert(bytes.end(), part.begin(), part.end());
   }
   return {each.index, Claim::Part::code, bytes.size(), download_of({bytes}, workers)};
 }

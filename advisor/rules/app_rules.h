@@ -71,10 +71,10 @@ std::vector<Finding> for_each_library(const AppRuleInput& input,
 Claim whole_file(const Inventory& inventory, size_t entry);
 
 // The library's own, or else a new one.
-std::shared_ptr<const Graph> graph_of(const AppLibrary& each, Workers& workers);
+std::shared_ptr<const Program> program_of(const AppLibrary& each, Workers& workers);
 
 // Of these atoms, what is loaded: stripping is a finding of its own.
-Claim claim_on_atoms(const AppLibrary& each, const Graph& graph, const std::vector<uint32_t>& atoms,
+Claim claim_on_atoms(const AppLibrary& each, const Program& program, const std::vector<uint32_t>& atoms,
                      Workers& workers);
 
 // About what these parts of a file add to its download size.

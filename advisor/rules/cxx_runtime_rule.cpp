@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "advisor/rules/app_rules.h"
-#include "analyzer/components/components.h"
+#include "analyzer/program/components/components.h"
 #include "analyzer/runtimes/clues.h"
 #include "analyzer/support/text.h"
 
@@ -20,14 +20,14 @@ bool has_static_runtime(const AppLibrary& each) {
 }
 
 Claim measure_copy(const AppRuleInput& input, const AppLibrary& each) {
-  const std::shared_ptr<const Graph> graph = graph_of(each, input.workers);
-  const Components components = find_components(*graph);
+  const std::shared_ptr<const Program> program = program_of(each, input.workers);
+  const Components components = find_components(*program);
   const size_t wanted = std::ranges::find(components.names, "libc++") - components.names.begin();
   std::vector<uint32_t> atoms;
-  for (uint32_t atom = 0; atom < graph->atoms.size(); ++atom) {
+  for (uint32_t atom = 0; atom < program->atoms.size(); ++atom) {
     if (components.of_atom[atom] == wanted) atoms.push_back(atom);
   }
-  return claim_on_atoms(each, *graph, atoms, input.workers);
+  return claim_on_atoms(each, *program, atoms, input.workers);
 }
 
 std::optional<Finding> check_abi(const AppRuleInput& input, const std::string& abi) {

@@ -7,7 +7,7 @@
 #include "advisor/neighbours.h"
 #include "advisor/rules/app_rules.h"
 #include "analyzer/elf/demangle.h"
-#include "analyzer/graph/reachability.h"
+#include "analyzer/program/reachability.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -54,17 +54,17 @@ bool is_wanted(const AppRuleInput& input, const AppLibrary& own, const Symbol& s
 // The code and data that only the needless exports keep.
 Claim unreachable_code(const AppRuleInput& input, const AppLibrary& each, const Names& needless) {
   if (!can_scan(each.image().cpu)) return {};
-  const std::shared_ptr<const Graph> graph = graph_of(each, input.workers);
-  Reachable reachable(*graph);
-  reachable.add(graph->roots);
-  reachable.add(exported_atoms(*graph, [&](std::string_view name) { return !needless.contains(name); }));
-  std::vector<uint32_t> atoms = reachable.add(exported_atoms(*graph));
+  const std::shared_ptr<const Program> program = program_of(each, input.workers);
+  Reachable reachable(*program);
+  reachable.add(program->roots);
+  reachable.add(exported_atoms(*program, [&](std::string_view name) { return !needless.contains(name); }));
+  std::vector<uint32_t> atoms = reachable.add(exported_atoms(*program));
   std::ranges::sort(atoms);
   std::erase_if(atoms, [&](uint32_t atom) {
-    const std::string& section = graph->section_of(atom).name;
+    const std::string& section = program->section_of(atom).name;
     return section == ".dynsym" || section == ".dynstr";  // table_rows() counts these
   });
-  return claim_on_atoms(each, *graph, atoms, input.workers);
+  return claim_on_atoms(each, *program, atoms, input.workers);
 }
 
 // Each export has a row in the symbol, version and hash tables, and its name.

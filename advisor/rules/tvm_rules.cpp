@@ -26,10 +26,10 @@ std::vector<const Model*> models_of_kind(const Inventory& inventory, TvmParts::K
 
 void check_calls(const Inventory& inventory, const Model& graph, std::vector<Finding>& findings) {
   const auto is_candidate = [&](const Library& library) {
-    return has_tvm_feature(library, "model") && library.graph && has_every_function(library, graph);
+    return has_tvm_feature(library, "model") && library.program && has_every_function(library, graph);
   };
   const auto refusal = [&](const Library& library) {
-    return find_refused_call(*library.graph, *library.runtime, *graph.tvm);
+    return find_refused_call(*library.program, *library.runtime, *graph.tvm);
   };
   for (const Library& library : inventory.libraries) {
     if (!is_candidate(library) || !is_tvm_library_for(inventory, library, graph)) continue;

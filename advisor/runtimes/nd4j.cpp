@@ -74,11 +74,11 @@ std::optional<Basis> remove_types(const Library& library, const Needs& needs, Re
   TypeMask kept = 0;
   for (const std::string& type : *wanted) kept |= type_mask_of(type);
 
-  const Graph& graph = *library.graph;
+  const Program& program = *library.program;
   const auto remove = [&](uint32_t atom) {
     removal.is_removed[atom] = true;
-    removal.bytes += graph.file_size_of(atom);
-    return graph.file_size_of(atom);
+    removal.bytes += program.file_size_of(atom);
+    return program.file_size_of(atom);
   };
   uint64_t named = 0;
   uint64_t dropped = 0;
@@ -89,14 +89,14 @@ std::optional<Basis> remove_types(const Library& library, const Needs& needs, Re
       unnamed.push_back(atom);
       continue;
     }
-    named += graph.file_size_of(atom);
+    named += program.file_size_of(atom);
     if ((types[atom] & ~kept) != 0) dropped += remove(atom);
   }
   if (dropped == 0) return std::nullopt;
   double owed = 0;
   uint64_t guessed = 0;
   for (const uint32_t atom : unnamed) {
-    owed += static_cast<double>(graph.file_size_of(atom) * dropped) / static_cast<double>(named);
+    owed += static_cast<double>(program.file_size_of(atom) * dropped) / static_cast<double>(named);
     if (owed > static_cast<double>(guessed)) guessed += remove(atom);
   }
   return guessed > dropped / 2 ? Basis::rough : Basis::predicted;

@@ -125,7 +125,7 @@ class ContentsMapper {
 
   void add_views(MapRow& file, const Entry& entry, size_t library) {
     file.kind = "library";
-    if (inventory_.libraries[library].graph) {
+    if (inventory_.libraries[library].program) {
       file.views.push_back({"ops", look_inside(entry, {"ops", "symbols"})});
       if (library < advice_.libraries.size())
         mark_uses(file.views.back().rows, advice_.libraries[library].coverage);

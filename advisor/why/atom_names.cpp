@@ -27,7 +27,7 @@ std::string type_described_at(const Image& image, std::optional<uint64_t> addres
 }  // namespace
 
 const Place* AtomNames::place_of(uint32_t atom) const {
-  const Atom& piece = graph_.atoms[atom];
+  const Atom& piece = program_.atoms[atom];
   const auto after =
       std::ranges::upper_bound(places_, std::pair(piece.section, piece.start), {},
                                [](const Place& each) { return std::pair(each.section, each.start); });
@@ -40,37 +40,37 @@ const Place* AtomNames::place_of(uint32_t atom) const {
 
 std::vector<uint32_t> AtomNames::atoms_of(const Place& place) const {
   std::vector<uint32_t> atoms;
-  uint32_t atom = graph_.atom_at(graph_.image->sections[place.section].address + place.start);
-  if (atom == no_atom || graph_.atoms[atom].section != place.section) return atoms;
+  uint32_t atom = program_.atom_at(program_.image->sections[place.section].address + place.start);
+  if (atom == no_atom || program_.atoms[atom].section != place.section) return atoms;
   do {
     atoms.push_back(atom++);
-  } while (atom < graph_.first_atom[place.section + 1] &&
-           graph_.atoms[atom].start < place.start + place.size);
+  } while (atom < program_.first_atom[place.section + 1] &&
+           program_.atoms[atom].start < place.start + place.size);
   return atoms;
 }
 
 uint32_t AtomNames::head_of(uint32_t atom) const {
-  if (graph_.atoms[atom].owner != no_atom) atom = graph_.atoms[atom].owner;
+  if (program_.atoms[atom].owner != no_atom) atom = program_.atoms[atom].owner;
   const Place* place = place_of(atom);
-  while (place != nullptr && graph_.atoms[atom].start > place->start) --atom;
+  while (place != nullptr && program_.atoms[atom].start > place->start) --atom;
   return atom;
 }
 
 bool AtomNames::is_plumbing(uint32_t atom) const {
-  const Section& section = graph_.section_of(atom);
+  const Section& section = program_.section_of(atom);
   return section.role == SectionRole::stubs || section.role == SectionRole::initialisers ||
          section.name.starts_with(".got");
 }
 
 std::string AtomNames::describe_data(uint32_t atom) const {
-  const Image& image = *graph_.image;
-  const uint64_t address = graph_.address_of(atom);
+  const Image& image = *program_.image;
+  const uint64_t address = program_.address_of(atom);
   if (image.relocation_at(address) == nullptr) {
     const std::string type = type_described_at(image, pointer_at(image, address + image.pointer_size));
     if (!type.empty()) return "vtable for " + type;
   }
   constexpr size_t shortest_text = 4, longest_text = 60;
-  const std::string_view text = c_string_at(graph_.bytes_of(atom), 0);
+  const std::string_view text = c_string_at(program_.bytes_of(atom), 0);
   const auto is_plain = [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || c == '\t'; };
   if (text.size() >= shortest_text && image.relocation_at(address) == nullptr &&
       std::ranges::all_of(text, is_plain))
@@ -79,16 +79,16 @@ std::string AtomNames::describe_data(uint32_t atom) const {
 }
 
 Item AtomNames::item_of(uint32_t atom) const {
-  const uint64_t address = graph_.address_of(atom);
+  const uint64_t address = program_.address_of(atom);
   if (const Place* place = place_of(atom)) {
-    return {demangle(place->name), false, graph_.section_of(atom).address + place->start,
-            place->size != 0 ? place->size : graph_.atoms[atom].size};
+    return {demangle(place->name), false, program_.section_of(atom).address + place->start,
+            place->size != 0 ? place->size : program_.atoms[atom].size};
   }
   const std::string name = is_plumbing(atom)
-                               ? fmt::format("{} at {:#x}", graph_.section_of(atom).name, address)
-                           : graph_.is_code(atom) ? fmt::format("function at {:#x}", address)
-                                                  : describe_data(atom);
-  return {name, true, address, graph_.atoms[atom].size};
+                               ? fmt::format("{} at {:#x}", program_.section_of(atom).name, address)
+                           : program_.is_code(atom) ? fmt::format("function at {:#x}", address)
+                                                    : describe_data(atom);
+  return {name, true, address, program_.atoms[atom].size};
 }
 
 Items AtomNames::largest(const std::map<uint32_t, uint64_t>& bytes, unsigned most_rows) const {
@@ -105,7 +105,7 @@ Items AtomNames::largest(const std::map<uint32_t, uint64_t>& bytes, unsigned mos
 Items AtomNames::largest(std::span<const uint32_t> atoms, unsigned most_rows) const {
   std::map<uint32_t, uint64_t> bytes;
   for (const uint32_t atom : atoms) {
-    if (graph_.file_size_of(atom) != 0) bytes[atom] = graph_.file_size_of(atom);
+    if (program_.file_size_of(atom) != 0) bytes[atom] = program_.file_size_of(atom);
   }
   return largest(bytes, most_rows);
 }

@@ -6,14 +6,14 @@
 
 #include "advisor/why/why.h"
 #include "analyzer/elf/places.h"
-#include "analyzer/graph/graph.h"
+#include "analyzer/program/program.h"
 
 namespace tare {
 
-// Between the atoms of a graph and what people call them.
+// Between the atoms of a program and what people call them.
 class AtomNames {
  public:
-  AtomNames(const Graph& graph, const std::vector<Place>& places) : graph_(graph), places_(places) {}
+  AtomNames(const Program& program, const std::vector<Place>& places) : program_(program), places_(places) {}
 
   // The symbol that the atom is part of, or else the best that its content says.
   Item item_of(uint32_t atom) const;
@@ -34,7 +34,7 @@ class AtomNames {
  private:
   std::string describe_data(uint32_t atom) const;
 
-  const Graph& graph_;
+  const Program& program_;
   const std::vector<Place>& places_;
 };
 

@@ -25,7 +25,7 @@ std::optional<uint64_t> parse_address(std::string_view name) {
 }
 
 std::optional<OpId> find_op(const Library& library, const std::function<bool(const OpId&)>& matches) {
-  if (!library.runtime || !library.graph) return std::nullopt;
+  if (!library.runtime || !library.program) return std::nullopt;
   const auto found = std::ranges::find_if(library.runtime->registrations, matches, &Registration::op);
   return found == library.runtime->registrations.end() ? std::nullopt : std::optional(found->op);
 }

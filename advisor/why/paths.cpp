@@ -4,7 +4,7 @@
 #include <deque>
 #include <set>
 
-#include "analyzer/graph/reachability.h"
+#include "analyzer/program/reachability.h"
 
 namespace tare {
 namespace {
@@ -34,27 +34,27 @@ bool always(uint32_t /*from*/, uint32_t /*to*/) {
 
 }  // namespace
 
-Paths::Paths(const Graph& graph, const AtomNames& names)
-    : graph_(graph), names_(names), users_(reversed(graph.references)) {
+Paths::Paths(const Program& program, const AtomNames& names)
+    : program_(program), names_(names), users_(reversed(program.uses)) {
   const auto add = [&](uint64_t address, std::string_view kind) {
-    const uint32_t atom = graph.atom_at(graph.image->code_address(address));
+    const uint32_t atom = program.atom_at(program.image->code_address(address));
     if (address != 0 && atom != no_atom) roots_.emplace(atom, kind);
   };
-  for (const uint32_t atom : exported_atoms(graph)) roots_.emplace(atom, "export");
+  for (const uint32_t atom : exported_atoms(program)) roots_.emplace(atom, "export");
   // Older linkers give a library the start of its code as an entry point, which nothing calls.
-  if (graph.image->soname.empty()) add(graph.image->entry_point, "entry point");
-  for (const uint64_t address : graph.image->init_functions) add(address, "initialiser");
-  for (uint32_t slot = 0; slot < graph.atoms.size(); ++slot) {
-    if (graph.section_of(slot).role != SectionRole::initialisers) continue;
-    for (const uint32_t function : graph.references[slot]) {
-      if (graph.is_code(function)) roots_.emplace(function, "initialiser");
+  if (program.image->soname.empty()) add(program.image->entry_point, "entry point");
+  for (const uint64_t address : program.image->init_functions) add(address, "initialiser");
+  for (uint32_t slot = 0; slot < program.atoms.size(); ++slot) {
+    if (program.section_of(slot).role != SectionRole::initialisers) continue;
+    for (const uint32_t function : program.uses[slot]) {
+      if (program.is_code(function)) roots_.emplace(function, "initialiser");
     }
   }
 }
 
 // The search runs backwards, and a step through plumbing is free.
 std::vector<uint32_t> Paths::shortest_chain(std::span<const uint32_t> targets) const {
-  std::vector<uint32_t> next(graph_.atoms.size(), no_atom);
+  std::vector<uint32_t> next(program_.atoms.size(), no_atom);
   std::deque<uint32_t> queue(targets.begin(), targets.end());
   for (const uint32_t target : targets) next[target] = target;
   while (!queue.empty()) {
@@ -75,7 +75,7 @@ std::vector<uint32_t> Paths::shortest_chain(std::span<const uint32_t> targets) c
 }
 
 std::vector<bool> Paths::ancestors(std::span<const uint32_t> targets, std::span<const Edge> cut) const {
-  std::vector<bool> marks(graph_.atoms.size());
+  std::vector<bool> marks(program_.atoms.size());
   spread(users_, targets, marks,
          [&](uint32_t atom, uint32_t user) { return !std::ranges::binary_search(cut, Edge{user, atom}); });
   return marks;
@@ -98,15 +98,15 @@ std::vector<uint32_t> Paths::referrers(std::span<const uint32_t> targets) const 
 // All that the targets do not lead to is taken to stay, even if no root leads to it: its reference may be one
 // that was not found.
 Paths::Split Paths::split_reach(std::span<const uint32_t> targets) const {
-  std::vector<bool> is_reached(graph_.atoms.size());
-  const std::vector<uint32_t> reached = spread(graph_.references, targets, is_reached, always);
+  std::vector<bool> is_reached(program_.atoms.size());
+  const std::vector<uint32_t> reached = spread(program_.uses, targets, is_reached, always);
   std::vector<uint32_t> others;
-  for (uint32_t atom = 0; atom < graph_.atoms.size(); ++atom) {
+  for (uint32_t atom = 0; atom < program_.atoms.size(); ++atom) {
     if (!is_reached[atom] || roots_.contains(atom)) others.push_back(atom);
   }
-  std::vector<bool> stays(graph_.atoms.size());
+  std::vector<bool> stays(program_.atoms.size());
   for (const uint32_t target : targets) stays[target] = true;
-  spread(graph_.references, others, stays, always);
+  spread(program_.uses, others, stays, always);
   for (const uint32_t target : targets) stays[target] = false;
   Split split;
   for (const uint32_t atom : reached) (stays[atom] ? split.shared : split.retained).push_back(atom);

@@ -12,7 +12,7 @@ namespace tare {
 // The ways from a library's roots to its atoms. Only references found in the file count.
 class Paths {
  public:
-  Paths(const Graph& graph, const AtomNames& names);
+  Paths(const Program& program, const AtomNames& names);
 
   // What is used from outside, and how: "export", "initialiser" or "entry point".
   const std::map<uint32_t, std::string_view>& roots() const { return roots_; }
@@ -35,7 +35,7 @@ class Paths {
   Split split_reach(std::span<const uint32_t> targets) const;
 
  private:
-  const Graph& graph_;
+  const Program& program_;
   const AtomNames& names_;
   Adjacency users_;
   std::map<uint32_t, std::string_view> roots_;

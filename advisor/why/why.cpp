@@ -18,13 +18,13 @@ namespace {
 
 class Explainer {
  public:
-  // A registration's references are atoms of the library's own graph, so that one is used if there is one.
+  // A registration's references are atoms of the library's own program, so that one is used if there is one.
   Explainer(LibraryView& view, unsigned most_rows)
       : view_(view),
         most_rows_(most_rows),
-        graph_(view.library.graph ? view.graph() : view.named_graph()),
-        names_(graph_, view.places()),
-        paths_(graph_, names_),
+        program_(view.library.program ? view.program() : view.named_program()),
+        names_(program_, view.places()),
+        paths_(program_, names_),
         result_{view.library.path} {}
 
   std::optional<Explanation> explain(const Subject& subject) {
@@ -36,7 +36,7 @@ class Explainer {
     if (targets.empty()) return std::nullopt;
     trace(targets);
     result_.referrers = list(paths_.referrers(targets));
-    if (view_.library.graph && view_.library.runtime) find_ops_behind(targets);
+    if (view_.library.program && view_.library.runtime) find_ops_behind(targets);
     if (subject.import == 0) {
       describe_symbol(subject, targets);
       weigh(targets);
@@ -53,13 +53,14 @@ class Explainer {
     std::vector<uint32_t> atoms;
     for (const Place* place : subject.places)
       std::ranges::copy(names_.atoms_of(*place), std::back_inserter(atoms));
-    if (const uint32_t atom = subject.address ? graph_.atom_at(*subject.address) : no_atom; atom != no_atom) {
+    if (const uint32_t atom = subject.address ? program_.atom_at(*subject.address) : no_atom;
+        atom != no_atom) {
       const Place* place = names_.place_of(atom);
       atoms = place != nullptr ? names_.atoms_of(*place) : std::vector{atom};
     }
     for (const Relocation& relocation : view_.image.relocations) {
       if (subject.import != 0 && relocation.symbol == subject.import)
-        atoms.push_back(graph_.atom_at(relocation.address));
+        atoms.push_back(program_.atom_at(relocation.address));
     }
     std::erase(atoms, no_atom);
     return atoms;
@@ -77,7 +78,7 @@ class Explainer {
 
   uint64_t size_of(std::span<const uint32_t> atoms) const {
     uint64_t bytes = 0;
-    for (const uint32_t atom : atoms) bytes += graph_.file_size_of(atom);
+    for (const uint32_t atom : atoms) bytes += program_.file_size_of(atom);
     return bytes;
   }
 
@@ -124,14 +125,14 @@ class Explainer {
     const std::vector<uint32_t> retained = sorted_set(split.retained);
     std::set<uint32_t> used;
     for (const uint32_t atom : retained) {
-      for (const uint32_t to : graph_.references[atom]) used.insert(behind_stub(graph_, to));
+      for (const uint32_t to : program_.uses[atom]) used.insert(behind_stub(program_, to));
     }
     std::map<uint32_t, uint64_t> in_common;
     for (const uint32_t atom : used) {
-      if (names_.is_plumbing(atom) || !graph_.is_code(atom) || std::ranges::binary_search(retained, atom))
+      if (names_.is_plumbing(atom) || !program_.is_code(atom) || std::ranges::binary_search(retained, atom))
         continue;
       for (const uint32_t user : paths_.referrers({&atom, 1})) {
-        if (!std::ranges::binary_search(retained, user)) in_common[user] += graph_.file_size_of(atom);
+        if (!std::ranges::binary_search(retained, user)) in_common[user] += program_.file_size_of(atom);
       }
     }
     result_.sharers = names_.largest(in_common, most_rows_);
@@ -177,8 +178,8 @@ class Explainer {
     result_.referrers = list(sites);
 
     std::vector<uint32_t> own = prices.reached_by(ops[index].registrations);
-    std::vector<bool> is_reached(graph_.atoms.size());
-    std::vector<bool> is_shared(graph_.atoms.size());
+    std::vector<bool> is_reached(program_.atoms.size());
+    std::vector<bool> is_shared(program_.atoms.size());
     for (const uint32_t atom : own) is_reached[atom] = true;
     std::vector<Item>& sharers = result_.sharers.first;
     for (const OpCoverage& other : ops) {
@@ -198,7 +199,7 @@ class Explainer {
 
   LibraryView& view_;
   unsigned most_rows_;
-  const Graph& graph_;
+  const Program& program_;
   AtomNames names_;
   Paths paths_;
   Explanation result_;

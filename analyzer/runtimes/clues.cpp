@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "analyzer/graph/reachability.h"
+#include "analyzer/program/reachability.h"
 #include "analyzer/support/sorted_set.h"
 
 namespace tare {
@@ -77,35 +77,36 @@ bool is_version(std::string_view text) {
          ((text[0] == '-' || text[0] == '+') && text.size() < 32 && std::ranges::all_of(text, is_label));
 }
 
-std::optional<std::string> version_near(const Graph& graph, std::vector<uint32_t> atoms) {
+std::optional<std::string> version_near(const Program& program, std::vector<uint32_t> atoms) {
   constexpr int most_references = 6;
   for (int distance = 0; distance <= most_references; ++distance) {
     std::vector<uint32_t> next;
     for (const uint32_t atom : atoms) {
-      if (graph.section_of(atom).role == SectionRole::data) {
-        const std::string_view text = c_string_at(graph.image->bytes_at(graph.address_of(atom)), 0);
+      if (program.section_of(atom).role == SectionRole::data) {
+        const std::string_view text = c_string_at(program.image->bytes_at(program.address_of(atom)), 0);
         if (is_version(text)) return std::string(text);
       }
-      next.insert(next.end(), graph.references[atom].begin(), graph.references[atom].end());
+      next.insert(next.end(), program.uses[atom].begin(), program.uses[atom].end());
     }
     atoms = sorted_set(std::move(next));
   }
   return std::nullopt;
 }
 
-std::vector<uint32_t> users_of_text(const Graph& graph, std::string_view text) {
+std::vector<uint32_t> users_of_text(const Program& program, std::string_view text) {
   std::vector<uint32_t> users;
-  for (const uint64_t address : find_text(*graph.image, text)) {
-    const uint32_t string = graph.atom_at(address);
-    for (uint32_t atom = 0; atom < graph.atoms.size(); ++atom) {
-      if (std::ranges::binary_search(graph.references[atom], string)) users.push_back(atom);
+  for (const uint64_t address : find_text(*program.image, text)) {
+    const uint32_t string = program.atom_at(address);
+    for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
+      if (std::ranges::binary_search(program.uses[atom], string)) users.push_back(atom);
     }
   }
   return users;
 }
 
-std::vector<uint32_t> exports_ending(const Graph& graph, std::initializer_list<std::string_view> suffixes) {
-  return exported_atoms(graph, [&](std::string_view name) {
+std::vector<uint32_t> exports_ending(const Program& program,
+                                     std::initializer_list<std::string_view> suffixes) {
+  return exported_atoms(program, [&](std::string_view name) {
     return std::ranges::any_of(suffixes, [&](std::string_view suffix) { return name.ends_with(suffix); });
   });
 }

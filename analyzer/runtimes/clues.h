@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analyzer/graph/graph.h"
+#include "analyzer/program/program.h"
 #include "analyzer/runtimes/runtime.h"
 
 namespace tare {
@@ -27,12 +27,13 @@ bool has_foreign_export(const Image& image, bool (*is_own)(std::string_view name
 bool is_version(std::string_view text);
 
 // The version string that the fewest references lead to from `atoms`, within a few.
-std::optional<std::string> version_near(const Graph& graph, std::vector<uint32_t> atoms);
+std::optional<std::string> version_near(const Program& program, std::vector<uint32_t> atoms);
 
 // The functions that refer to a string holding this.
-std::vector<uint32_t> users_of_text(const Graph& graph, std::string_view text);
+std::vector<uint32_t> users_of_text(const Program& program, std::string_view text);
 
 // The atoms of the exports whose names end in one of these.
-std::vector<uint32_t> exports_ending(const Graph& graph, std::initializer_list<std::string_view> suffixes);
+std::vector<uint32_t> exports_ending(const Program& program,
+                                     std::initializer_list<std::string_view> suffixes);
 
 }  // namespace tare

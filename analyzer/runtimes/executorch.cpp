@@ -57,8 +57,8 @@ std::optional<Runtime> recognise(const Image& image) {
 
 class KernelReader {
  public:
-  explicit KernelReader(const Graph& graph)
-      : graph_(graph), image_(*graph.image), word_(image_.pointer_size) {}
+  explicit KernelReader(const Program& program)
+      : program_(program), image_(*program.image), word_(image_.pointer_size) {}
 
   void read_tables() {
     const auto pointer_at = [&](uint64_t address) -> std::optional<uint64_t> {
@@ -66,7 +66,7 @@ class KernelReader {
       return relocation == nullptr ? std::nullopt : relocation->target;
     };
     for (const Relocation& relocation : image_.relocations) {
-      if (!relocation.target || graph_.is_code_at(*relocation.target)) continue;
+      if (!relocation.target || program_.is_code_at(*relocation.target)) continue;
       const std::string_view name = name_at(image_, *relocation.target);
       if (is_delegate_name(name) && is_variable(pointer_at(relocation.address + word_)))
         delegates_.emplace(name);
@@ -74,10 +74,10 @@ class KernelReader {
       const auto words = kernel_words(relocation.address, pointer_at);
       if (!words) continue;
       const uint64_t slot = relocation.address + (*words - 1) * word_;
-      const uint32_t function = graph_.atom_at(image_.code_address(*pointer_at(slot)));
+      const uint32_t function = program_.atom_at(image_.code_address(*pointer_at(slot)));
       add(name, function, *words * word_ + 2 * relocation.record.size,
-          {{graph_.atom_at(slot), function},
-           {graph_.atom_at(relocation.address), graph_.atom_at(*relocation.target)}});
+          {{program_.atom_at(slot), function},
+           {program_.atom_at(relocation.address), program_.atom_at(*relocation.target)}});
     }
   }
 
@@ -85,23 +85,23 @@ class KernelReader {
   void read_initialiser(uint32_t initialiser, Runtime& runtime) {
     std::set<std::string_view> mentioned;
     bool mentions_delegate = false;
-    for (const uint32_t atom : graph_.references[initialiser]) {
-      if (graph_.section_of(atom).role != SectionRole::data) continue;
-      const std::string_view name = name_at(image_, graph_.address_of(atom));
+    for (const uint32_t atom : program_.uses[initialiser]) {
+      if (program_.section_of(atom).role != SectionRole::data) continue;
+      const std::string_view name = name_at(image_, program_.address_of(atom));
       if (is_executorch_op_name(name)) mentioned.insert(name);
       mentions_delegate |= is_delegate_name(name);
     }
     if (mentioned.empty() && !mentions_delegate) return;
     Interpreter interpreter(image_, runtime.step_limit);
-    watch_calls(graph_, interpreter, initialiser, [&](const Transfer&) {
+    watch_calls(program_, interpreter, initialiser, [&](const Transfer&) {
       const auto first = interpreter.argument(0).number();
       return first &&
              (read_delegate(interpreter.memory(), *first) || read_array(interpreter, *first, initialiser));
     });
     // If the registering was inlined, the registry has them now.
-    for (const uint32_t atom : graph_.references[initialiser]) {
-      if (!graph_.section_of(atom).variable) continue;
-      for (uint64_t at = graph_.address_of(atom); read_kernel(interpreter.memory(), at, initialiser);) {
+    for (const uint32_t atom : program_.uses[initialiser]) {
+      if (!program_.section_of(atom).variable) continue;
+      for (uint64_t at = program_.address_of(atom); read_kernel(interpreter.memory(), at, initialiser);) {
       }
     }
     const bool has_all = std::ranges::includes(names_, mentioned);
@@ -116,7 +116,7 @@ class KernelReader {
 
  private:
   bool is_variable(std::optional<uint64_t> address) const {
-    const uint32_t section = address ? graph_.section_at(*address) : no_atom;
+    const uint32_t section = address ? program_.section_at(*address) : no_atom;
     return section != no_atom && image_.sections[section].variable;
   }
 
@@ -124,7 +124,7 @@ class KernelReader {
   std::optional<unsigned> kernel_words(uint64_t address, ReadPointer pointer_at) const {
     for (const unsigned words : {3U, 4U}) {
       const std::optional<uint64_t> pointer = pointer_at(address + (words - 1) * word_);
-      if (pointer && *pointer != 0 && graph_.is_code_at(*pointer)) return words;
+      if (pointer && *pointer != 0 && program_.is_code_at(*pointer)) return words;
     }
     return std::nullopt;
   }
@@ -144,11 +144,11 @@ class KernelReader {
     const auto words = is_executorch_op_name(name) ? kernel_words(address, pointer_at) : std::nullopt;
     if (!words) return false;
     address += *words * word_;
-    const uint32_t function = graph_.atom_at(image_.code_address(*pointer_at(address - word_)));
+    const uint32_t function = program_.atom_at(image_.code_address(*pointer_at(address - word_)));
     // The initialiser has the function's address, or loads it from the GOT.
     Edge edge{initialiser, function};
-    for (const uint32_t atom : graph_.references[initialiser]) {
-      if (!graph_.is_code(atom) && std::ranges::binary_search(graph_.references[atom], function))
+    for (const uint32_t atom : program_.uses[initialiser]) {
+      if (!program_.is_code(atom) && std::ranges::binary_search(program_.uses[atom], function))
         edge.from = atom;
     }
     add(name, function, 0, {edge});
@@ -171,7 +171,7 @@ class KernelReader {
     return true;
   }
 
-  const Graph& graph_;
+  const Program& program_;
   const Image& image_;
   uint64_t word_;
   std::map<std::pair<std::string_view, uint32_t>, Registration> kernels_;
@@ -179,10 +179,10 @@ class KernelReader {
   std::set<std::string> delegates_;
 };
 
-void map_kernels(const Graph& graph, Runtime& runtime, Workers& /*workers*/) {
-  KernelReader reader(graph);
+void map_kernels(const Program& program, Runtime& runtime, Workers& /*workers*/) {
+  KernelReader reader(program);
   reader.read_tables();
-  for (const uint32_t initialiser : initialisers_of(graph)) reader.read_initialiser(initialiser, runtime);
+  for (const uint32_t initialiser : initialisers_of(program)) reader.read_initialiser(initialiser, runtime);
   std::move(reader).give_to(runtime);
   if (runtime.delegates.contains("XnnpackBackend")) runtime.features.insert("xnnpack");
   if (runtime.delegates.contains("VulkanBackend")) runtime.features.insert("gpu");

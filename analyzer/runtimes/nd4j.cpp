@@ -39,10 +39,10 @@ Ops find_ops(const Image& image) {
 using Owners = std::unordered_map<uint32_t, Registration*>;
 
 // An op's exports go when it goes, though its initialiser leads to only some of them.
-Owners claim_exports(const Graph& graph, Ops& ops) {
+Owners claim_exports(const Program& program, Ops& ops) {
   Owners owners;
-  for (const Symbol& symbol : graph.image->dynamic_symbols) {
-    const uint32_t atom = symbol.exported && symbol.located ? graph.atom_at(symbol.address) : no_atom;
+  for (const Symbol& symbol : program.image->dynamic_symbols) {
+    const uint32_t atom = symbol.exported && symbol.located ? program.atom_at(symbol.address) : no_atom;
     if (atom == no_atom) continue;
     const auto op = ops.find(name_under_ops(symbol.name));
     owners.emplace(atom, op == ops.end() ? nullptr : &op->second);
@@ -52,7 +52,7 @@ Owners claim_exports(const Graph& graph, Ops& ops) {
 }
 
 // The ops that `start` leads to through the PLT, the GOT or a hidden function.
-std::vector<Registration*> ops_behind(const Graph& graph, const Owners& owners, uint32_t start) {
+std::vector<Registration*> ops_behind(const Program& program, const Owners& owners, uint32_t start) {
   constexpr int most_hops = 5;
   std::vector<Registration*> found;
   std::vector<uint32_t> atoms{start};
@@ -62,7 +62,7 @@ std::vector<Registration*> ops_behind(const Graph& graph, const Owners& owners, 
     for (const uint32_t atom : atoms) {
       if (!seen.insert(atom).second) continue;
       if (const auto owner = owners.find(atom); owner == owners.end()) {
-        next.insert(next.end(), graph.references[atom].begin(), graph.references[atom].end());
+        next.insert(next.end(), program.uses[atom].begin(), program.uses[atom].end());
       } else if (owner->second != nullptr) {
         found.push_back(owner->second);
       }
@@ -72,19 +72,19 @@ std::vector<Registration*> ops_behind(const Graph& graph, const Owners& owners, 
   return found;
 }
 
-void map_kernels(const Graph& graph, Runtime& runtime, Workers& /*workers*/) {
-  Ops ops = find_ops(*graph.image);
-  const Owners owners = claim_exports(graph, ops);
-  for (const uint32_t initialiser : initialisers_of(graph)) {
-    for (const uint32_t used : graph.references[initialiser]) {
-      for (Registration* op : ops_behind(graph, owners, used)) op->edges.push_back({initialiser, used});
+void map_kernels(const Program& program, Runtime& runtime, Workers& /*workers*/) {
+  Ops ops = find_ops(*program.image);
+  const Owners owners = claim_exports(program, ops);
+  for (const uint32_t initialiser : initialisers_of(program)) {
+    for (const uint32_t used : program.uses[initialiser]) {
+      for (Registration* op : ops_behind(program, owners, used)) op->edges.push_back({initialiser, used});
     }
   }
   for (auto& [name, op] : ops) {
     op.edges = sorted_set(std::move(op.edges));
     runtime.registrations.push_back(std::move(op));
   }
-  map_nd4j_types(graph, runtime);
+  map_nd4j_types(program, runtime);
 }
 
 }  // namespace

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "analyzer/graph/reachability.h"
 #include "analyzer/models/nd4j_ops.h"
+#include "analyzer/program/reachability.h"
 #include "analyzer/runtimes/clues.h"
 #include "analyzer/runtimes/nd4j_names.h"
 #include "analyzer/support/sorted_set.h"
@@ -22,13 +22,13 @@ bool names_a_loop(std::string_view mangled) {
 
 class TypeMapper {
  public:
-  explicit TypeMapper(const Graph& graph)
-      : graph_(graph),
-        image_(*graph.image),
-        users_(reversed(graph.references)),
-        types_(graph.atoms.size()),
-        is_settled_(graph.atoms.size()) {
-    for (const uint32_t atom : exported_atoms(graph)) is_settled_[atom] = true;
+  explicit TypeMapper(const Program& program)
+      : program_(program),
+        image_(*program.image),
+        users_(reversed(program.uses)),
+        types_(program.atoms.size()),
+        is_settled_(program.atoms.size()) {
+    for (const uint32_t atom : exported_atoms(program)) is_settled_[atom] = true;
   }
 
   void map(Runtime& runtime) {
@@ -58,7 +58,7 @@ class TypeMapper {
 
   // Any code may use NDArray::e<double>, but only an instance uses a loop or a lambda.
   void name(uint64_t address, TypeMask mask, bool types_its_users) {
-    const uint32_t atom = graph_.atom_at(address);
+    const uint32_t atom = program_.atom_at(address);
     if (atom == no_atom || mask == 0) return;
     settle(atom, mask);
     if (types_its_users) frontier_.push_back(atom);
@@ -78,7 +78,7 @@ class TypeMapper {
   void read_type_information() {
     std::unordered_map<uint64_t, TypeMask> by_type_info;
     for (const Relocation& pointer : image_.relocations) {
-      if (!pointer.target || graph_.is_code_at(*pointer.target)) continue;
+      if (!pointer.target || program_.is_code_at(*pointer.target)) continue;
       const Bytes bytes = image_.bytes_at(*pointer.target);
       if (bytes.empty() || (bytes[0] != 'N' && bytes[0] != 'Z' && bytes[0] != '*')) continue;
       const std::string_view text = c_string_at(bytes, 0);
@@ -92,20 +92,20 @@ class TypeMapper {
     for (const Relocation& pointer : image_.relocations) {
       const auto found = pointer.target ? by_type_info.find(*pointer.target) : by_type_info.end();
       // The GOT points at a type_info too, and its next slot is another's.
-      if (found != by_type_info.end() && !is_slot(graph_.atom_at(pointer.address + image_.pointer_size)))
+      if (found != by_type_info.end() && !is_slot(program_.atom_at(pointer.address + image_.pointer_size)))
         name(pointer.address + image_.pointer_size, found->second, true);
     }
   }
 
   bool is_slot(uint32_t atom) const {
-    return atom == no_atom || graph_.atoms[atom].size <= image_.pointer_size;
+    return atom == no_atom || program_.atoms[atom].size <= image_.pointer_size;
   }
 
   // Every switch on a type ends in the same error.
   std::vector<uint32_t> find_switches() const {
     std::vector<uint32_t> switches;
     for (const uint64_t address : find_text(image_, "Unknown dtype")) {
-      const uint32_t text = graph_.atom_at(address);
+      const uint32_t text = program_.atom_at(address);
       if (text != no_atom) switches.insert(switches.end(), users_[text].begin(), users_[text].end());
     }
     return sorted_set(std::move(switches));
@@ -118,7 +118,7 @@ class TypeMapper {
       std::unordered_map<uint32_t, TypeMask> common;
       for (const uint32_t atom : frontier_) {
         for (const uint32_t user : users_[atom]) {
-          if (!is_settled_[user] && (graph_.is_code(user) || is_slot(user)))
+          if (!is_settled_[user] && (program_.is_code(user) || is_slot(user)))
             common.try_emplace(user, types_[atom]).first->second &= types_[atom];
         }
       }
@@ -132,8 +132,8 @@ class TypeMapper {
 
   void mark_unnamed(const std::vector<uint32_t>& switches) {
     for (const uint32_t atom : switches) {
-      for (const uint32_t callee : graph_.references[atom]) {
-        if (!is_settled_[callee] && graph_.section_of(callee).role == SectionRole::code &&
+      for (const uint32_t callee : program_.uses[atom]) {
+        if (!is_settled_[callee] && program_.section_of(callee).role == SectionRole::code &&
             users_[callee].size() <= most_switches_per_instance)
           settle(callee, unnamed_types);
       }
@@ -154,7 +154,7 @@ class TypeMapper {
     while (!pending.empty()) {
       const uint32_t atom = pending.back();
       pending.pop_back();
-      for (const uint32_t used : graph_.references[atom]) {
+      for (const uint32_t used : program_.uses[atom]) {
         const TypeMask common = types_[used] & types_[atom];
         if (is_settled_[used] || common == types_[used]) continue;
         types_[used] = common;
@@ -167,7 +167,7 @@ class TypeMapper {
   // A function that more switches call is a utility, such as the one that reads an array's type.
   static constexpr size_t most_switches_per_instance = 8;
 
-  const Graph& graph_;
+  const Program& program_;
   const Image& image_;
   Adjacency users_;
   std::vector<TypeMask> types_;
@@ -178,8 +178,8 @@ class TypeMapper {
 
 }  // namespace
 
-void map_nd4j_types(const Graph& graph, Runtime& runtime) {
-  TypeMapper(graph).map(runtime);
+void map_nd4j_types(const Program& program, Runtime& runtime) {
+  TypeMapper(program).map(runtime);
 }
 
 }  // namespace tare

@@ -49,12 +49,12 @@ std::optional<Runtime> recognise(const Image& image) {
 
 class KernelSearch {
  public:
-  KernelSearch(const Graph& graph, unsigned step_limit, Workers& workers)
-      : graph_(graph),
+  KernelSearch(const Program& program, unsigned step_limit, Workers& workers)
+      : program_(program),
         step_limit_(step_limit),
         workers_(workers),
-        referrers_(reversed(graph.references)),
-        returns_kernel_(graph.atoms.size()) {}
+        referrers_(reversed(program.uses)),
+        returns_kernel_(program.atoms.size()) {}
 
   void run(Runtime& runtime) {
     constexpr int most_rounds = 16;
@@ -76,7 +76,7 @@ class KernelSearch {
 
   void add_code(std::span<const uint32_t> atoms, std::vector<uint32_t>& functions) const {
     std::ranges::copy_if(atoms, std::back_inserter(functions),
-                         [&](uint32_t each) { return graph_.is_code(each); });
+                         [&](uint32_t each) { return program_.is_code(each); });
   }
 
   std::vector<uint32_t> functions_naming_a_provider() const {
@@ -84,9 +84,9 @@ class KernelSearch {
     constexpr size_t fewest_setter_calls = 4;
     std::vector<uint32_t> functions;
     // Code may load just the name's first 16 bytes, from a copy of them.
-    for (const uint64_t address : find_text(*graph_.image, "ExecutionP")) {
-      const uint32_t last = graph_.atom_at(address);
-      const uint32_t first = std::min(graph_.atom_at(address - longest_prefix), last);
+    for (const uint64_t address : find_text(*program_.image, "ExecutionP")) {
+      const uint32_t last = program_.atom_at(address);
+      const uint32_t first = std::min(program_.atom_at(address - longest_prefix), last);
       for (uint32_t atom = first; atom <= last && last != no_atom; ++atom)
         add_code(referrers_[atom], functions);
     }
@@ -102,8 +102,7 @@ class KernelSearch {
     std::unordered_map<uint32_t, size_t> calls;
     for (const auto& [function, outcome] : outcomes_) {
       if (outcome.kernels.empty()) continue;
-      for (const uint32_t callee : graph_.references[function])
-        calls[callee] += graph_.is_code(callee) ? 1 : 0;
+      for (const uint32_t callee : program_.uses[function]) calls[callee] += program_.is_code(callee) ? 1 : 0;
     }
     std::vector<uint32_t> users;
     for (const auto& [callee, count] : calls) {
@@ -114,22 +113,22 @@ class KernelSearch {
 
   // The functions whose pointers stand right beside a registration's.
   std::vector<uint32_t> table_neighbours() const {
-    const auto& slots = graph_.image->relocations;
+    const auto& slots = program_.image->relocations;
     const auto function_in = [&](size_t slot) {
-      const bool is_code = slots[slot].target && graph_.is_code_at(*slots[slot].target);
-      return is_code ? graph_.atom_at(*slots[slot].target) : no_atom;
+      const bool is_code = slots[slot].target && program_.is_code_at(*slots[slot].target);
+      return is_code ? program_.atom_at(*slots[slot].target) : no_atom;
     };
     std::vector<uint32_t> functions;
     for (const uint32_t table : tables()) {
-      const uint64_t start = graph_.address_of(table);
+      const uint64_t start = program_.address_of(table);
       const size_t first = std::ranges::lower_bound(slots, start, {}, &Relocation::address) - slots.begin();
       const size_t end =
-          std::ranges::lower_bound(slots, start + graph_.atoms[table].size, {}, &Relocation::address) -
+          std::ranges::lower_bound(slots, start + program_.atoms[table].size, {}, &Relocation::address) -
           slots.begin();
       // An atom may run on into something that nothing points to; a table has no gaps.
       for (size_t run = first, slot = first + 1; slot <= end; ++slot) {
         if (slot < end && function_in(slot) != no_atom &&
-            slots[slot].address - slots[slot - 1].address == graph_.image->pointer_size)
+            slots[slot].address - slots[slot - 1].address == program_.image->pointer_size)
           continue;
         std::vector<uint32_t> members;
         for (; run < slot; ++run) members.push_back(function_in(run));
@@ -146,7 +145,7 @@ class KernelSearch {
     for (const auto& [function, outcome] : outcomes_) {
       if (outcome.kernels.empty()) continue;
       std::ranges::copy_if(referrers_[function], std::back_inserter(holders),
-                           [&](uint32_t each) { return !graph_.is_code(each); });
+                           [&](uint32_t each) { return !program_.is_code(each); });
     }
     return sorted_set(std::move(holders));
   }
@@ -156,7 +155,7 @@ class KernelSearch {
                                       Probe probe) const {
     std::vector<ProbeOutcome> outcomes(functions.size());
     workers_.for_each((functions.size() + batch_size - 1) / batch_size, [&](size_t batch) {
-      Prober prober(graph_, step_limit_);
+      Prober prober(program_, step_limit_);
       for (size_t i = batch * batch_size; i < std::min(functions.size(), (batch + 1) * batch_size); ++i) {
         outcomes[i] = probe(prober, functions[i]);
       }
@@ -180,9 +179,9 @@ class KernelSearch {
 
   // A table's slot and its relocation.
   uint64_t slot_bytes(uint32_t table) const {
-    const Image& image = *graph_.image;
+    const Image& image = *program_.image;
     const auto first =
-        std::ranges::lower_bound(image.relocations, graph_.address_of(table), {}, &Relocation::address);
+        std::ranges::lower_bound(image.relocations, program_.address_of(table), {}, &Relocation::address);
     return image.pointer_size + (first == image.relocations.end() ? 0 : first->record.size);
   }
 
@@ -197,7 +196,7 @@ class KernelSearch {
       Registration& kernel = runtime.registrations.emplace_back(outcome.kernels.front());
       for (const uint32_t referrer : referrers_[function]) {
         kernel.edges.push_back({referrer, function});
-        if (!graph_.is_code(referrer)) kernel.site_bytes += slot_bytes(referrer);
+        if (!program_.is_code(referrer)) kernel.site_bytes += slot_bytes(referrer);
       }
     }
     // A table starts with a function that returns no kernel. One that did not return was not understood.
@@ -232,7 +231,7 @@ class KernelSearch {
     }
   }
 
-  const Graph& graph_;
+  const Program& program_;
   unsigned step_limit_;
   Workers& workers_;
   Adjacency referrers_;
@@ -269,10 +268,11 @@ void drop_repeats(std::vector<Registration>& kernels) {
   kernels = std::move(distinct);
 }
 
-void map_kernels(const Graph& graph, Runtime& runtime, Workers& workers) {
-  if (!runtime.version) runtime.version = version_near(graph, exports_ending(graph, {"OrtGetApiBase"}));
-  if (!runtime.version) runtime.version = version_near(graph, users_of_text(graph, "Current ORT Version is"));
-  KernelSearch(graph, runtime.step_limit, workers).run(runtime);
+void map_kernels(const Program& program, Runtime& runtime, Workers& workers) {
+  if (!runtime.version) runtime.version = version_near(program, exports_ending(program, {"OrtGetApiBase"}));
+  if (!runtime.version)
+    runtime.version = version_near(program, users_of_text(program, "Current ORT Version is"));
+  KernelSearch(program, runtime.step_limit, workers).run(runtime);
   drop_repeats(runtime.registrations);
 }
 

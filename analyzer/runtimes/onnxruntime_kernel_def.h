@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "analyzer/code/cxx_strings.h"
-#include "analyzer/code/interpreter.h"
+#include "analyzer/emulator/cxx_strings.h"
+#include "analyzer/emulator/interpreter.h"
 #include "analyzer/runtimes/runtime.h"
 
 namespace tare {

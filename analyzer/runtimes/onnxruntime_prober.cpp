@@ -22,7 +22,7 @@ std::optional<KernelDef> Prober::read_create_info(uint64_t address) {
   if (block == nullptr || block->address != pointer) return std::nullopt;
   for (unsigned word = 1; word <= words_of_function; ++word) {
     const uint64_t target = memory.pointer_at(address + word * memory.pointer_size()).value_or(0);
-    if (graph_.function_at(target) != no_atom) return reader_.read(*block);
+    if (program_.function_at(target) != no_atom) return reader_.read(*block);
   }
   return std::nullopt;
 }
@@ -34,14 +34,14 @@ ProbeOutcome Prober::call(uint32_t function) {
   ProbeOutcome outcome;
   outcome.returned =
       interpreter_
-          .run({.function = graph_.entry_of(function), .result_address = result, .should_enter = note})
+          .run({.function = program_.entry_of(function), .result_address = result, .should_enter = note})
           .has_value();
   outcome.ran_out_of_steps = interpreter_.ran_out_of_steps();
   const auto definition = outcome.returned ? read_create_info(result) : std::nullopt;
   if (!definition) return outcome;
   outcome.kernels.push_back(reader_.describe(*definition));
   for (const uint64_t target : sorted_set(std::move(targets)))
-    outcome.callees.push_back(graph_.atom_at(target));
+    outcome.callees.push_back(program_.atom_at(target));
   return outcome;
 }
 
@@ -61,9 +61,9 @@ std::vector<Registration> Prober::kernels_handed_on(uint32_t function, uint64_t 
     for (unsigned i = 1; i < most_arguments; ++i) {
       if (const auto address = interpreter_.argument(i).number(); address && take(*address)) break;
     }
-    return !is_already_read(graph_.atom_at(transfer.to));
+    return !is_already_read(program_.atom_at(transfer.to));
   };
-  const auto returned = interpreter_.run({.function = graph_.entry_of(function),
+  const auto returned = interpreter_.run({.function = program_.entry_of(function),
                                           .arguments = std::vector(most_arguments, Value::of(argument)),
                                           .result_address = result,
                                           .most_steps = 1'000'000,

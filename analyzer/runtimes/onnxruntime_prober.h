@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "analyzer/graph/graph.h"
+#include "analyzer/program/program.h"
 #include "analyzer/runtimes/onnxruntime_kernel_def.h"
 
 namespace tare {
@@ -19,8 +19,8 @@ struct ProbeOutcome {
 // An interpreter, with the two ways of getting ONNX Runtime's kernels out of a function.
 class Prober {
  public:
-  Prober(const Graph& graph, unsigned step_limit)
-      : graph_(graph), interpreter_(*graph.image, step_limit), reader_(interpreter_) {}
+  Prober(const Program& program, unsigned step_limit)
+      : program_(program), interpreter_(*program.image, step_limit), reader_(interpreter_) {}
 
   // For a function that takes nothing and returns one kernel.
   ProbeOutcome call(uint32_t function);
@@ -33,7 +33,7 @@ class Prober {
   std::vector<Registration> kernels_handed_on(uint32_t function, uint64_t argument,
                                               const std::function<bool(uint32_t)>& is_already_read);
 
-  const Graph& graph_;
+  const Program& program_;
   Interpreter interpreter_;
   KernelDefReader reader_;
   bool exploring_ran_out_ = false;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "analyzer/graph/graph.h"
+#include "analyzer/program/program.h"
 #include "analyzer/runtimes/runtime.h"
 
 namespace tare {
@@ -15,7 +15,7 @@ struct RuntimeReader {
   std::optional<Runtime> (*recognise)(const Image& image);
   // Adds the registrations, in any order. Called only for a CPU whose code can be read. It may set the
   // feature "no kernels", for a library that is complete without any.
-  void (*map_kernels)(const Graph& graph, Runtime& runtime, Workers& workers);
+  void (*map_kernels)(const Program& program, Runtime& runtime, Workers& workers);
   // Runtimes that it is built from, and that are therefore not looked for in the same library.
   std::array<std::string_view, 2> built_from = {};
 };

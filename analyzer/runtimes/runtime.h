@@ -8,8 +8,8 @@
 #include <tuple>
 #include <vector>
 
-#include "analyzer/graph/edge.h"
 #include "analyzer/models/op_id.h"
+#include "analyzer/program/edge.h"
 #include "analyzer/support/limits.h"
 
 namespace tare {

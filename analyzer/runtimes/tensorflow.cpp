@@ -60,13 +60,13 @@ std::optional<Runtime> recognise_flex(const Image& image) {
 }
 
 // Every registration names a device, so no other initialiser is worth running.
-std::vector<bool> atoms_near_a_device(const Graph& graph) {
+std::vector<bool> atoms_near_a_device(const Program& program) {
   using namespace std::string_view_literals;
   constexpr int most_references = 6;
-  const Image& image = *graph.image;
-  std::vector<bool> is_near(graph.atoms.size());
+  const Image& image = *program.image;
+  std::vector<bool> is_near(program.atoms.size());
   const auto mark = [&](uint64_t address) {
-    if (const uint32_t atom = graph.atom_at(address); atom != no_atom) is_near[atom] = true;
+    if (const uint32_t atom = program.atom_at(address); atom != no_atom) is_near[atom] = true;
   };
   for (const std::string_view device : {"CPU\0"sv, "GPU\0"sv, "DEFAULT\0"sv})
     std::ranges::for_each(find_text(image, device), mark);
@@ -77,17 +77,17 @@ std::vector<bool> atoms_near_a_device(const Graph& graph) {
   }
   for (int distance = 0; distance < most_references; ++distance) {
     const std::vector<bool> nearer = is_near;
-    for (uint32_t atom = 0; atom < graph.atoms.size(); ++atom) {
+    for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
       if (!nearer[atom])
-        is_near[atom] = std::ranges::any_of(graph.references[atom], [&](uint32_t to) { return nearer[to]; });
+        is_near[atom] = std::ranges::any_of(program.uses[atom], [&](uint32_t to) { return nearer[to]; });
     }
   }
   return is_near;
 }
 
-std::vector<uint32_t> registering_initialisers(const Graph& graph) {
-  const std::vector<bool> is_near = atoms_near_a_device(graph);
-  std::vector<uint32_t> initialisers = initialisers_of(graph);
+std::vector<uint32_t> registering_initialisers(const Program& program) {
+  const std::vector<bool> is_near = atoms_near_a_device(program);
+  std::vector<uint32_t> initialisers = initialisers_of(program);
   std::erase_if(initialisers, [&](uint32_t function) { return !is_near[function]; });
   return initialisers;
 }
@@ -133,18 +133,18 @@ Registration describe(const KernelTrace& kernel, const std::map<uint64_t, Method
   return registration;
 }
 
-void map_kernels(const Graph& graph, Runtime& runtime, Workers& workers) {
-  runtime.version = version_near(graph, exports_ending(graph, {"TF_Version", "_TensorFlow_version"}));
+void map_kernels(const Program& program, Runtime& runtime, Workers& workers) {
+  runtime.version = version_near(program, exports_ending(program, {"TF_Version", "_TensorFlow_version"}));
   if (!runtime.version)
-    runtime.version = version_near(graph, users_of_text(graph, "Please upgrade TensorFlow."));
+    runtime.version = version_near(program, users_of_text(program, "Please upgrade TensorFlow."));
 
   constexpr size_t batch_size = 64;
-  const std::vector<uint32_t> initialisers = registering_initialisers(graph);
+  const std::vector<uint32_t> initialisers = registering_initialisers(program);
   std::vector<InitialiserTrace> traces(initialisers.size());
   workers.for_each((traces.size() + batch_size - 1) / batch_size, [&](size_t batch) {
-    KernelTracer tracer(graph, runtime.step_limit);
+    KernelTracer tracer(program, runtime.step_limit);
     for (size_t i = batch * batch_size; i < std::min(traces.size(), (batch + 1) * batch_size); ++i)
-      traces[i] = tracer.trace(graph.entry_of(initialisers[i]));
+      traces[i] = tracer.trace(program.entry_of(initialisers[i]));
   });
 
   const auto uses = count_uses(traces);
@@ -165,7 +165,7 @@ void map_kernels(const Graph& graph, Runtime& runtime, Workers& workers) {
       if (std::ranges::none_of(kernels, is_same)) kernels.push_back(std::move(kernel));
     }
     constexpr uint64_t longest_site = 256;
-    const uint64_t size = graph.atoms[initialisers[i]].size;
+    const uint64_t size = program.atoms[initialisers[i]].size;
     for (Registration& kernel : kernels) kernel.site_bytes = std::min(size / kernels.size(), longest_site);
     std::ranges::move(kernels, std::back_inserter(runtime.registrations));
   }

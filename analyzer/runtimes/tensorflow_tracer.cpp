@@ -36,12 +36,12 @@ std::string_view device_of_import(const Symbol& symbol) {
   return is_device(device) ? device : std::string_view();
 }
 
-KernelTracer::KernelTracer(const Graph& graph, unsigned step_limit)
-    : graph_(graph), interpreter_(*graph.image, step_limit), memory_(interpreter_.memory()) {
+KernelTracer::KernelTracer(const Program& program, unsigned step_limit)
+    : program_(program), interpreter_(*program.image, step_limit), memory_(interpreter_.memory()) {
   // A desktop build keeps the devices' names in libtensorflow_framework.
-  for (const Relocation& relocation : graph.image->relocations) {
+  for (const Relocation& relocation : program.image->relocations) {
     if (relocation.target || relocation.symbol == 0) continue;
-    const std::string_view device = device_of_import(graph.image->dynamic_symbols[relocation.symbol]);
+    const std::string_view device = device_of_import(program.image->dynamic_symbols[relocation.symbol]);
     const auto variable = device.empty() ? std::nullopt : memory_.pointer_at(relocation.address);
     if (!variable) continue;
     const uint64_t text = memory_.allocate(device.size() + 1);
@@ -84,9 +84,9 @@ std::optional<KernelTracer::Text> KernelTracer::string_view_at(unsigned argument
 // A factory is a function, or a unique_ptr to an object that holds one. For the C API it holds three.
 void KernelTracer::find_functions(uint64_t pointer, int hops, std::vector<uint32_t>& functions) {
   constexpr uint64_t largest_factory = 64;
-  if (const uint32_t function = graph_.function_at(pointer); function != no_atom)
+  if (const uint32_t function = program_.function_at(pointer); function != no_atom)
     return functions.push_back(function);
-  if (hops == 0 || pointer == 0 || graph_.section_at(pointer) != no_atom) return;
+  if (hops == 0 || pointer == 0 || program_.section_at(pointer) != no_atom) return;
   const Memory::Block* block = memory_.block_containing(pointer);
   const uint64_t size = block != nullptr ? std::min(block->size, largest_factory) : 1;
   for (uint64_t offset = 0; offset < size; offset += memory_.pointer_size())
@@ -104,12 +104,12 @@ void KernelTracer::add_kernel(uint64_t builder, Text name, uint64_t factory, con
   kernel.kernel_class = std::move(name.second);
   std::vector<uint32_t> targets;
   find_functions(factory, 3, targets);
-  targets.push_back(graph_.atom_at(name.first));
-  std::vector<uint32_t> callers{graph_.atom_at(transfer.from)};
-  for (const Frame& frame : frames_) callers.push_back(graph_.atom_at(frame.call_site));
+  targets.push_back(program_.atom_at(name.first));
+  std::vector<uint32_t> callers{program_.atom_at(transfer.from)};
+  for (const Frame& frame : frames_) callers.push_back(program_.atom_at(frame.call_site));
   for (const uint32_t caller : sorted_set(std::move(callers))) {
     for (const uint32_t target : targets) {
-      if (caller != no_atom && std::ranges::binary_search(graph_.references[caller], target))
+      if (caller != no_atom && std::ranges::binary_search(program_.uses[caller], target))
         kernel.edges.push_back({caller, target});
     }
   }
@@ -156,8 +156,8 @@ bool KernelTracer::begin_method(const Transfer& transfer) {
   auto object = interpreter_.argument(0).number();
   const auto address = interpreter_.argument(1).number();
   // The stack and the heap lie above the library. A size, as operator new takes, does not.
-  if (frames_.empty() || !object || !address || *object < graph_.image->file.bytes.size() ||
-      graph_.section_at(*object) != no_atom)
+  if (frames_.empty() || !object || !address || *object < program_.image->file.bytes.size() ||
+      program_.section_at(*object) != no_atom)
     return false;
   auto word = memory_.c_string_at(*address);
   if (!word || !is_tensorflow_name(*word)) return false;
@@ -192,13 +192,14 @@ bool KernelTracer::enters_from_method(const Transfer& transfer, bool is_tiny) {
 bool KernelTracer::should_enter(const Transfer& transfer) {
   if (transfer.is_call) frames_.push_back({transfer.from});
   const Symbol* import = memory_.import_at(transfer.to);
-  const uint32_t atom = import != nullptr ? no_atom : graph_.atom_at(graph_.image->code_address(transfer.to));
+  const uint32_t atom =
+      import != nullptr ? no_atom : program_.atom_at(program_.image->code_address(transfer.to));
   if (import == nullptr) {
-    const bool is_branch = !transfer.is_call && atom == graph_.atom_at(transfer.from);
-    if (atom == no_atom || is_branch || graph_.section_of(atom).role == SectionRole::stubs) return true;
+    const bool is_branch = !transfer.is_call && atom == program_.atom_at(transfer.from);
+    if (atom == no_atom || is_branch || program_.section_of(atom).role == SectionRole::stubs) return true;
   }
   if (method_)
-    return enters_from_method(transfer, atom != no_atom && graph_.atoms[atom].size <= tiny_function);
+    return enters_from_method(transfer, atom != no_atom && program_.atoms[atom].size <= tiny_function);
   if (end_kernel(transfer)) return false;
   if (import != nullptr && !is_builder_import(import->name)) return !model_c_import(import->name, transfer);
 
@@ -226,7 +227,7 @@ void KernelTracer::on_return(const Transfer& transfer, Value returned) {
     method_.reset();
     // Its other arguments may still be in place, where Build() would seem to take them too. On 32-bit x86
     // they are on the stack, and one place earlier now that the return address is gone.
-    const unsigned first = graph_.image->cpu == Cpu::x86 ? 0 : 1;
+    const unsigned first = program_.image->cpu == Cpu::x86 ? 0 : 1;
     for (unsigned index = first; index < first + 3; ++index) interpreter_.set_argument(index, {});
   }
   frames_.pop_back();

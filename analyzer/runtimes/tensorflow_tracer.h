@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/code/interpreter.h"
-#include "analyzer/graph/graph.h"
+#include "analyzer/emulator/interpreter.h"
+#include "analyzer/program/program.h"
 
 namespace tare {
 
@@ -40,7 +40,7 @@ std::string_view device_of_import(const Symbol& symbol);
 // One for each thread.
 class KernelTracer {
  public:
-  KernelTracer(const Graph& graph, unsigned step_limit);
+  KernelTracer(const Program& program, unsigned step_limit);
 
   InitialiserTrace trace(uint64_t initialiser);
 
@@ -72,7 +72,7 @@ class KernelTracer {
   std::optional<Text> string_view_at(unsigned argument);
   void find_functions(uint64_t pointer, int hops, std::vector<uint32_t>& functions);
 
-  const Graph& graph_;
+  const Program& program_;
   Interpreter interpreter_;
   Memory& memory_;
 

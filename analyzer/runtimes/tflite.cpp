@@ -53,15 +53,15 @@ std::map<uint64_t, unsigned> count_version_arguments(const std::vector<Addition>
   return counts;
 }
 
-void map_kernels(const Graph& graph, Runtime& runtime, Workers& /*workers*/) {
+void map_kernels(const Program& program, Runtime& runtime, Workers& /*workers*/) {
   runtime.version = version_near(
-      graph, exports_ending(graph, {"TfLiteVersion", "_runtimeVersion", "_nativeRuntimeVersion"}));
+      program, exports_ending(program, {"TfLiteVersion", "_runtimeVersion", "_nativeRuntimeVersion"}));
 
   const std::vector<Addition> additions = find_additions(
-      graph, runtime.step_limit, [&](bool had_added) { note_run_cut_short(runtime, had_added); });
+      program, runtime.step_limit, [&](bool had_added) { note_run_cut_short(runtime, had_added); });
   const auto version_counts = count_version_arguments(additions);
   const std::set<OpId> single_version_ops =
-      read_prune_note(*graph.image).value_or(PruneNote()).single_version_ops;
+      read_prune_note(*program.image).value_or(PruneNote()).single_version_ops;
   std::map<std::tuple<OpId, int, int, std::vector<Edge>>, uint32_t> distinct;
   for (const Addition& addition : additions) {
     // A function that only passes its own arguments on has neither op nor kernel.
@@ -87,7 +87,7 @@ void map_kernels(const Graph& graph, Runtime& runtime, Workers& /*workers*/) {
          .first_version = first,
          .last_version = last,
          .edges = edges,
-         .site_bytes = std::min(graph.atoms[resolver].size / calls_by_resolver[resolver], longest_call)});
+         .site_bytes = std::min(program.atoms[resolver].size / calls_by_resolver[resolver], longest_call)});
   }
 }
 

@@ -12,7 +12,7 @@
 #include <map>
 #include <set>
 
-#include "analyzer/code/interpreter.h"
+#include "analyzer/emulator/interpreter.h"
 #include "analyzer/models/tflite_op_codes.h"
 
 namespace tare {
@@ -26,30 +26,30 @@ constexpr unsigned function_count = 4;
 
 // A TfLiteRegistration starts with init, free, prepare and invoke. Gives those that are set.
 template <typename ReadPointer>
-std::vector<uint64_t> kernel_functions(const Graph& graph, uint64_t address, ReadPointer pointer_at) {
+std::vector<uint64_t> kernel_functions(const Program& program, uint64_t address, ReadPointer pointer_at) {
   constexpr unsigned prepare = 2;
   std::vector<uint64_t> functions;
   bool does_work = false;
   for (unsigned field = 0; field < function_count; ++field) {
-    const std::optional<uint64_t> pointer = pointer_at(address + field * graph.image->pointer_size);
+    const std::optional<uint64_t> pointer = pointer_at(address + field * program.image->pointer_size);
     if (pointer == 0) continue;
-    if (!pointer || !graph.is_code_at(*pointer)) return {};
+    if (!pointer || !program.is_code_at(*pointer)) return {};
     functions.push_back(*pointer);
     does_work |= field >= prepare;
   }
   return does_work ? functions : std::vector<uint64_t>();
 }
 
-std::vector<uint32_t> find_registration_variables(const Graph& graph) {
-  const Image& image = *graph.image;
+std::vector<uint32_t> find_registration_variables(const Program& program) {
+  const Image& image = *program.image;
   const auto initial_pointer = [&](uint64_t address) -> std::optional<uint64_t> {
     const Relocation* relocation = image.relocation_at(address);
     return relocation == nullptr ? 0 : relocation->target;
   };
   std::vector<uint32_t> variables;
-  for (uint32_t atom = 0; atom < graph.atoms.size(); ++atom) {
-    if (graph.section_of(atom).variable && graph.file_size_of(atom) >= 4 * image.pointer_size &&
-        !kernel_functions(graph, graph.address_of(atom), initial_pointer).empty()) {
+  for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
+    if (program.section_of(atom).variable && program.file_size_of(atom) >= 4 * image.pointer_size &&
+        !kernel_functions(program, program.address_of(atom), initial_pointer).empty()) {
       variables.push_back(atom);
     }
   }
@@ -57,7 +57,7 @@ std::vector<uint32_t> find_registration_variables(const Graph& graph) {
 }
 
 // The functions that refer to `atoms`: directly, or through getters, stubs and tables of pointers.
-std::vector<uint32_t> functions_leading_to(const Graph& graph, const Adjacency& referrers,
+std::vector<uint32_t> functions_leading_to(const Program& program, const Adjacency& referrers,
                                            std::vector<uint32_t> atoms) {
   constexpr int most_links = 8;
   std::set<uint32_t> seen;
@@ -67,8 +67,8 @@ std::vector<uint32_t> functions_leading_to(const Graph& graph, const Adjacency& 
     for (const uint32_t atom : atoms) {
       for (const uint32_t referrer : referrers[atom]) {
         if (!seen.insert(referrer).second) continue;
-        if (graph.section_of(referrer).role == SectionRole::code) functions.push_back(referrer);
-        if (!graph.is_code(referrer) || graph.atoms[referrer].size <= largest_getter)
+        if (program.section_of(referrer).role == SectionRole::code) functions.push_back(referrer);
+        if (!program.is_code(referrer) || program.atoms[referrer].size <= largest_getter)
           next.push_back(referrer);
       }
     }
@@ -79,8 +79,8 @@ std::vector<uint32_t> functions_leading_to(const Graph& graph, const Adjacency& 
 
 class ResolverReader {
  public:
-  ResolverReader(const Graph& graph, unsigned step_limit)
-      : graph_(graph), interpreter_(*graph.image, step_limit) {}
+  ResolverReader(const Program& program, unsigned step_limit)
+      : program_(program), interpreter_(*program.image, step_limit) {}
 
   bool ran_out_of_steps() const { return interpreter_.ran_out_of_steps(); }
 
@@ -91,27 +91,27 @@ class ResolverReader {
     const auto should_enter = [&](const Transfer& transfer) {
       call_times_[transfer.from] = ++time_;
       if (const uint64_t site = own_site(transfer)) last_own_site_ = site;
-      const uint32_t callee = graph_.function_at(transfer.to);
+      const uint32_t callee = program_.function_at(transfer.to);
       if (callee == no_atom || is_fragment(callee)) return true;
       // Deeper down, a leftover register could pass for a kernel. A helper is read in its own turn.
-      const uint32_t caller = graph_.atom_at(transfer.from);
+      const uint32_t caller = program_.atom_at(transfer.from);
       const bool is_from_resolver = caller == resolver_ || (caller != no_atom && is_fragment(caller));
       if (auto addition = is_from_resolver ? read_addition(transfer.to) : std::nullopt) {
         additions.push_back(std::move(*addition));
         return false;
       }
-      return graph_.atoms[callee].size <= largest_getter;
+      return program_.atoms[callee].size <= largest_getter;
     };
     // The getter is the outermost call that led to the variable's address, not a later one that left it be.
     const auto on_return = [&](const Transfer& call, Value result) {
-      const uint32_t callee = graph_.atom_at(call.to);
+      const uint32_t callee = program_.atom_at(call.to);
       if (!result.is_known() || callee == no_atom) return;
       const auto [known, is_new] = getters_.try_emplace(result.bits);
       if (is_new && !functions_at(result.bits).empty()) forget_code_field(result.bits);
       if (is_new || known->second.is_used || known->second.time > call_times_[call.from])
-        known->second = {{graph_.atom_at(call.from), callee}, ++time_, own_site(call)};
+        known->second = {{program_.atom_at(call.from), callee}, ++time_, own_site(call)};
     };
-    const auto result = interpreter_.run({.function = graph_.entry_of(function),
+    const auto result = interpreter_.run({.function = program_.entry_of(function),
                                           .most_steps = 400'000,
                                           .explores = true,
                                           .should_enter = should_enter,
@@ -122,20 +122,20 @@ class ResolverReader {
 
  private:
   // A PLT stub, or a few instructions that the compiler moved out of line, which may yet set an argument.
-  bool is_fragment(uint32_t atom) const { return graph_.atoms[atom].size <= largest_fragment; }
+  bool is_fragment(uint32_t atom) const { return program_.atoms[atom].size <= largest_fragment; }
 
   uint64_t own_site(const Transfer& transfer) const {
-    if (graph_.atom_at(transfer.from) != resolver_) return 0;
-    return transfer.from | (graph_.entry_of(resolver_) - graph_.address_of(resolver_));
+    if (program_.atom_at(transfer.from) != resolver_) return 0;
+    return transfer.from | (program_.entry_of(resolver_) - program_.address_of(resolver_));
   }
 
   std::vector<uint64_t> functions_at(uint64_t variable) {
-    return kernel_functions(graph_, variable,
+    return kernel_functions(program_, variable,
                             [&](uint64_t at) { return interpreter_.memory().pointer_at(at); });
   }
 
   uint64_t code_field(uint64_t variable) const {
-    return variable + function_count * graph_.image->pointer_size;
+    return variable + function_count * program_.image->pointer_size;
   }
   void forget_code_field(uint64_t variable) { interpreter_.memory().write(code_field(variable), 4, {}); }
 
@@ -160,15 +160,15 @@ class ResolverReader {
   }
 
   bool is_constant(uint64_t address) const {
-    const uint32_t section = graph_.section_at(address);
-    return section != no_atom && !graph_.image->sections[section].variable;
+    const uint32_t section = program_.section_at(address);
+    return section != no_atom && !program_.image->sections[section].variable;
   }
 
   std::optional<OpId> read_op() {
     const Value argument = interpreter_.argument(1);
     // In a tiny library, a name's address can be as low as a code.
-    const uint32_t section = graph_.section_at(argument.bits);
-    const bool is_address = section != no_atom && graph_.image->sections[section].role == SectionRole::data;
+    const uint32_t section = program_.section_at(argument.bits);
+    const bool is_address = section != no_atom && program_.image->sections[section].role == SectionRole::data;
     if (const auto code = argument.narrowed(4).number(); code && *code <= highest_op_code && !is_address) {
       return OpId{"builtin", tflite_builtin_name(static_cast<int>(*code))};
     }
@@ -206,40 +206,39 @@ class ResolverReader {
   }
 
   bool holds_other_kernels(uint32_t variable, const std::set<uint32_t>& functions) const {
-    return variable != no_atom && std::ranges::any_of(graph_.references[variable], [&](uint32_t target) {
-             return graph_.is_code(target) && !functions.contains(target);
+    return variable != no_atom && std::ranges::any_of(program_.uses[variable], [&](uint32_t target) {
+             return program_.is_code(target) && !functions.contains(target);
            });
   }
 
   // The call to the getter or, where that was inlined, the resolver's own references to the kernel.
   std::vector<Edge> edges_to(uint64_t variable, const std::vector<uint64_t>& functions) const {
-    Edge getter{resolver_, graph_.atom_at(variable)};
+    Edge getter{resolver_, program_.atom_at(variable)};
     std::set<uint32_t> targets;
     if (const auto found = getters_.find(variable); found != getters_.end()) {
       getter = found->second.call;
     } else {
-      for (const uint64_t function : functions) targets.insert(graph_.atom_at(function));
+      for (const uint64_t function : functions) targets.insert(program_.atom_at(function));
       // Variables that the compiler merged are all reached from one address, so the kernel's own pointers go.
       if (holds_other_kernels(getter.to, targets)) getter.from = getter.to;
     }
     targets.insert(getter.to);
     std::vector<Edge> edges;
     if (getter.from == no_atom) return edges;
-    for (const uint32_t target : graph_.references[getter.from]) {
+    for (const uint32_t target : program_.uses[getter.from]) {
       if (targets.contains(target)) edges.push_back({getter.from, target});
     }
     if (!edges.empty()) return edges;
     // The call went through a pointer: a slot of the GOT, or a row of a table.
-    for (const uint32_t holder : graph_.references[getter.from]) {
-      if (graph_.is_code(holder) || !std::ranges::binary_search(graph_.references[holder], getter.to))
-        continue;
-      const bool is_slot = graph_.atoms[holder].size <= graph_.image->pointer_size;
+    for (const uint32_t holder : program_.uses[getter.from]) {
+      if (program_.is_code(holder) || !std::ranges::binary_search(program_.uses[holder], getter.to)) continue;
+      const bool is_slot = program_.atoms[holder].size <= program_.image->pointer_size;
       edges.push_back(is_slot ? Edge{getter.from, holder} : Edge{holder, getter.to});
     }
     return edges;
   }
 
-  const Graph& graph_;
+  const Program& program_;
   Interpreter interpreter_;
   uint32_t resolver_ = no_atom;
   struct Getter {
@@ -257,12 +256,12 @@ class ResolverReader {
 
 }  // namespace
 
-std::vector<Addition> find_additions(const Graph& graph, unsigned step_limit,
+std::vector<Addition> find_additions(const Program& program, unsigned step_limit,
                                      const std::function<void(bool)>& on_cut) {
   std::vector<Addition> additions;
-  ResolverReader reader(graph, step_limit);
+  ResolverReader reader(program, step_limit);
   for (const uint32_t function :
-       functions_leading_to(graph, reversed(graph.references), find_registration_variables(graph))) {
+       functions_leading_to(program, reversed(program.uses), find_registration_variables(program))) {
     const size_t earlier = additions.size();
     const bool has_returned = reader.read(function, additions);
     if (on_cut && reader.ran_out_of_steps()) on_cut(!has_returned && additions.size() > earlier);

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "analyzer/graph/graph.h"
 #include "analyzer/models/op_id.h"
+#include "analyzer/program/program.h"
 #include "analyzer/support/limits.h"
 
 namespace tare {
@@ -29,7 +29,7 @@ struct Addition {
 
 // A call that is reached in several ways is listed once for each. `on_cut` is told of each function that ran
 // out of steps, and whether it had added a kernel but not yet returned.
-std::vector<Addition> find_additions(const Graph& graph, unsigned step_limit,
+std::vector<Addition> find_additions(const Program& program, unsigned step_limit,
                                      const std::function<void(bool)>& on_cut = {});
 
 }  // namespace tare

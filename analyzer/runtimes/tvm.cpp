@@ -59,15 +59,15 @@ bool is_fused(std::string_view name) {
 
 using Functions = std::map<std::string, uint32_t>;
 
-void add_named_functions(const Graph& graph, bool is_model_alone, Functions& functions) {
-  const Image& image = *graph.image;
+void add_named_functions(const Program& program, bool is_model_alone, Functions& functions) {
+  const Image& image = *program.image;
   std::vector<std::string_view> prefixes;
   for (const Symbol& symbol : image.dynamic_symbols) {
     if (const auto prefix = tvm_prefix_of(symbol.name); prefix && !prefix->empty())
       prefixes.push_back(*prefix);
   }
   for (const Symbol& symbol : image.dynamic_symbols) {
-    const uint32_t atom = symbol.exported ? graph.function_at(symbol.pointer()) : no_atom;
+    const uint32_t atom = symbol.exported ? program.function_at(symbol.pointer()) : no_atom;
     const std::string_view name = tvm_function_name(symbol.name);
     if (atom == no_atom || name.empty() || name.starts_with('_') || name.ends_with("_compute_")) continue;
     const auto is_prefix = [&](std::string_view prefix) { return name.starts_with(prefix); };
@@ -79,20 +79,20 @@ void add_named_functions(const Graph& graph, bool is_model_alone, Functions& fun
 }
 
 // A system library's initialiser calls the runtime with each function's name and address.
-void add_listed_functions(const Graph& graph, Runtime& runtime, Functions& functions) {
-  const auto text_of = [&](uint64_t address) { return c_string_at(graph.image->bytes_at(address), 0); };
-  for (const uint32_t initialiser : initialisers_of(graph)) {
-    const bool lists_functions = std::ranges::any_of(graph.references[initialiser], [&](uint32_t atom) {
-      if (graph.section_of(atom).role != SectionRole::data) return false;
-      const std::string_view text = text_of(graph.address_of(atom));
+void add_listed_functions(const Program& program, Runtime& runtime, Functions& functions) {
+  const auto text_of = [&](uint64_t address) { return c_string_at(program.image->bytes_at(address), 0); };
+  for (const uint32_t initialiser : initialisers_of(program)) {
+    const bool lists_functions = std::ranges::any_of(program.uses[initialiser], [&](uint32_t atom) {
+      if (program.section_of(atom).role != SectionRole::data) return false;
+      const std::string_view text = text_of(program.address_of(atom));
       return (marks_model(text) && !text.starts_with("__TVM")) || is_fused(tvm_function_name(text));
     });
     if (!lists_functions) continue;
-    Interpreter interpreter(*graph.image, runtime.step_limit);
-    watch_calls(graph, interpreter, initialiser, [&](const Transfer& transfer) {
-      if (graph.atom_at(transfer.from) != initialiser) return true;
+    Interpreter interpreter(*program.image, runtime.step_limit);
+    watch_calls(program, interpreter, initialiser, [&](const Transfer& transfer) {
+      if (program.atom_at(transfer.from) != initialiser) return true;
       const auto text = interpreter.argument(0).number();
-      const uint32_t function = graph.function_at(interpreter.argument(1).number().value_or(0));
+      const uint32_t function = program.function_at(interpreter.argument(1).number().value_or(0));
       const std::string_view name = text ? tvm_function_name(text_of(*text)) : "";
       // The runtime lists its own functions too, under names such as runtime.RuntimeEnabled.
       if (function != no_atom && !name.empty() && !name.starts_with('_') &&
@@ -113,23 +113,23 @@ std::string_view without_prefix(const Image& image, std::string_view name) {
   return name;
 }
 
-void map_kernels(const Graph& graph, Runtime& runtime, Workers& /*workers*/) {
+void map_kernels(const Program& program, Runtime& runtime, Workers& /*workers*/) {
   Functions functions;
   if (runtime.features.contains("model"))
-    add_named_functions(graph, !runtime.features.contains("runtime"), functions);
-  add_listed_functions(graph, runtime, functions);
+    add_named_functions(program, !runtime.features.contains("runtime"), functions);
+  add_listed_functions(program, runtime, functions);
   if (functions.empty()) {
     if (runtime.features.contains("runtime") && !runtime.features.contains("model"))
       runtime.features.insert("no kernels");
     return;
   }
   runtime.features.insert("model");
-  const Adjacency referrers = reversed(graph.references);
+  const Adjacency referrers = reversed(program.uses);
   for (const auto& [name, atom] : functions) {
     // An export needs no reference, so the first edge only says which function it is.
     Registration kernel{.op = {"", name}, .edges = {{atom, atom}}};
     for (const uint32_t referrer : referrers[atom]) kernel.edges.push_back({referrer, atom});
-    kernel.fused_ops = tvm_fused_ops(without_prefix(*graph.image, name));
+    kernel.fused_ops = tvm_fused_ops(without_prefix(*program.image, name));
     runtime.registrations.push_back(std::move(kernel));
   }
 }

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analyzer/graph/graph.h"
 #include "analyzer/models/tvm.h"
+#include "analyzer/program/program.h"
 #include "analyzer/runtimes/runtime.h"
 
 namespace tare {
@@ -19,7 +19,7 @@ std::vector<std::string> tvm_fused_ops(std::string_view function);
 
 // Each function starts by checking its arguments. This runs those checks, for the calls of a graph, and gives
 // the first refusal with the function's own words. It gives nothing where it cannot tell.
-std::optional<std::string> find_refused_call(const Graph& graph, const Runtime& runtime,
+std::optional<std::string> find_refused_call(const Program& program, const Runtime& runtime,
                                              const TvmParts& model);
 
 }  // namespace tare

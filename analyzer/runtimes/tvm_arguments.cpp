@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "analyzer/code/interpreter.h"
+#include "analyzer/emulator/interpreter.h"
 #include "analyzer/runtimes/tvm.h"
 #include "analyzer/support/text.h"
 
@@ -37,7 +37,7 @@ uint64_t make_tensor(Memory& memory, const TvmTensor& tensor, TvmType type, uint
 }
 
 // The words of the check that failed, if one did.
-std::optional<std::string> try_call(Interpreter& interpreter, const Graph& graph, uint32_t function,
+std::optional<std::string> try_call(Interpreter& interpreter, const Program& program, uint32_t function,
                                     const TvmCall& call, uint64_t device) {
   Memory& memory = interpreter.memory();
   memory.reset();
@@ -54,13 +54,13 @@ std::optional<std::string> try_call(Interpreter& interpreter, const Graph& graph
   const auto should_enter = [&](const Transfer& transfer) {
     if (!transfer.is_call) return true;
     const auto first = interpreter.argument(0).number();
-    const std::string_view text = first ? c_string_at(graph.image->bytes_at(*first), 0) : "";
+    const std::string_view text = first ? c_string_at(program.image->bytes_at(*first), 0) : "";
     if (text.starts_with("Assert fail")) message = text;
     // 32-bit x86 calls a few instructions to learn its own address.
-    const uint32_t callee = graph.atom_at(transfer.to);
-    return callee == function || (callee != no_atom && graph.atoms[callee].size <= 16);
+    const uint32_t callee = program.atom_at(transfer.to);
+    return callee == function || (callee != no_atom && program.atoms[callee].size <= 16);
   };
-  const auto result = interpreter.run({.function = graph.entry_of(function),
+  const auto result = interpreter.run({.function = program.entry_of(function),
                                        .arguments = {Value::of(values), Value::of(codes), Value::of(count)},
                                        .most_steps = 20'000,
                                        .should_enter = should_enter});
@@ -74,14 +74,14 @@ bool is_about(std::string_view message, std::initializer_list<std::string_view> 
 
 }  // namespace
 
-std::optional<std::string> find_refused_call(const Graph& graph, const Runtime& runtime,
+std::optional<std::string> find_refused_call(const Program& program, const Runtime& runtime,
                                              const TvmParts& model) {
-  Interpreter interpreter(*graph.image);
+  Interpreter interpreter(*program.image);
   for (const TvmCall& call : model.calls) {
     const auto kernel = std::ranges::find(runtime.registrations, OpId{"", call.function}, &Registration::op);
     if (kernel == runtime.registrations.end()) continue;
     for (const uint64_t device : devices) {
-      const auto message = try_call(interpreter, graph, kernel->edges.front().to, call, device);
+      const auto message = try_call(interpreter, program, kernel->edges.front().to, call, device);
       if (message && is_about(*message, {"dev_type", "device_type"})) continue;
       if (!message || !is_about(*message, {"num_args", ".ndim", ".dtype", "shape["})) break;
       std::vector<std::string> arguments;

@@ -33,7 +33,7 @@ std::vector<BuildCheck> check_ops(const RuntimeRecipe& recipe, const Inventory& 
     return {};
   if (!library.runtime || library.runtime->name != recipe.name)
     return {{"needed-ops", Outcome::failed, "no " + recipe.name + " was recognised in it"}};
-  if (library.graph == nullptr && library.runtime->registrations.empty())
+  if (library.program == nullptr && library.runtime->registrations.empty())
     return {{"needed-ops", Outcome::skipped, "tare cannot read the kernels of this ABI"}};
   const Coverage coverage = cover(inventory, library);
   std::vector<std::string> missing;

@@ -11,7 +11,7 @@ constexpr size_t pieces_per_batch = 2048;
 
 class Gatherer {
  public:
-  explicit Gatherer(const Graph& graph) : graph_(graph), image_(*graph.image) {}
+  explicit Gatherer(const Program& program) : program_(program), image_(*program.image) {}
 
   Mentions gather(const CodeEvidence& evidence, std::span<const Piece> code, Workers& workers) {
     read_code(evidence, code, workers);
@@ -34,7 +34,7 @@ class Gatherer {
     workers.for_each(batches.size(), [&](size_t batch) {
       const size_t end = std::min(code.size(), (batch + 1) * pieces_per_batch);
       for (size_t i = batch * pieces_per_batch; i < end; ++i)
-        reader_for(image_.cpu).find_mentions(code_of(graph_, code[i]), batches[batch]);
+        reader_for(image_.cpu).find_mentions(code_of(program_, code[i]), batches[batch]);
     });
     for (const auto& batch : batches) found_.all.insert(found_.all.end(), batch.begin(), batch.end());
   }
@@ -61,7 +61,7 @@ class Gatherer {
   std::vector<uint64_t> data_addresses() const {
     std::vector<uint64_t> addresses;
     for (const Mention& mention : found_.all) {
-      if (mention.size == 1 && !graph_.is_code_at(mention.target)) addresses.push_back(mention.target);
+      if (mention.size == 1 && !program_.is_code_at(mention.target)) addresses.push_back(mention.target);
     }
     return sorted_set(std::move(addresses));
   }
@@ -70,7 +70,7 @@ class Gatherer {
   void read_distance_tables() {
     const std::vector<uint64_t> starts = data_addresses();
     for (auto table = starts.begin(); table != starts.end(); ++table) {
-      const uint32_t section = graph_.section_at(*table);
+      const uint32_t section = program_.section_at(*table);
       if (section == no_atom || *table % 4 != 0 || !image_.sections[section].name.starts_with(".rodata"))
         continue;
       const uint64_t next = std::next(table) == starts.end() ? UINT64_MAX : *std::next(table);
@@ -84,9 +84,9 @@ class Gatherer {
     const Bytes bytes = image_.bytes_at(table);
     for (uint64_t at = 0; at + 4 <= bytes.size() && table + at < next_table; at += 4) {
       const uint64_t target = base + load<int32_t>(bytes, at);
-      const uint32_t section = graph_.section_at(target);
+      const uint32_t section = program_.section_at(target);
       if (section == no_atom) return;
-      const bool is_string = section == graph_.section_at(table) && target - table >= next_table - table;
+      const bool is_string = section == program_.section_at(table) && target - table >= next_table - table;
       if (!is_string && !is_case_of(table, target, at == 0)) return;
       found_.all.push_back({table, target});
     }
@@ -95,24 +95,24 @@ class Gatherer {
   // A jump table's first entry leads into a function that mentions the table, or to a part that it jumps to.
   // Without unwind records that cannot be told.
   bool is_case_of(uint64_t table, uint64_t target, bool is_first) const {
-    if (!graph_.is_code_at(target)) return false;
-    const uint32_t function = graph_.atom_at(target);
-    if (!is_first || std::ranges::binary_search(graph_.references[function], graph_.atom_at(table)))
+    if (!program_.is_code_at(target)) return false;
+    const uint32_t function = program_.atom_at(target);
+    if (!is_first || std::ranges::binary_search(program_.uses[function], program_.atom_at(table)))
       return true;
-    return !std::ranges::binary_search(found_.entries, graph_.address_of(function)) ||
+    return !std::ranges::binary_search(found_.entries, program_.address_of(function)) ||
            image_.unwind_records.size() < 8;
   }
 
-  const Graph& graph_;
+  const Program& program_;
   const Image& image_;
   Mentions found_;
 };
 
 }  // namespace
 
-Mentions gather_mentions(const Graph& graph, const CodeEvidence& evidence, std::span<const Piece> code,
+Mentions gather_mentions(const Program& program, const CodeEvidence& evidence, std::span<const Piece> code,
                          Workers& workers) {
-  return Gatherer(graph).gather(evidence, code, workers);
+  return Gatherer(program).gather(evidence, code, workers);
 }
 
 }  // namespace tare

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "analyzer/graph/evidence.h"
+#include "analyzer/program/evidence.h"
 #include "slimmer/prune/mentions.h"
 #include "slimmer/prune/pieces.h"
 
@@ -16,7 +16,7 @@ struct Mentions {
   std::vector<uint64_t> data_addresses;  // sorted
 };
 
-Mentions gather_mentions(const Graph& graph, const CodeEvidence& evidence, std::span<const Piece> code,
+Mentions gather_mentions(const Program& program, const CodeEvidence& evidence, std::span<const Piece> code,
                          Workers& workers);
 
 }  // namespace tare

@@ -4,7 +4,7 @@
 
 #include "analyzer/read_library.h"
 #include "analyzer/support/error.h"
-#include "slimmer/prune/drop_pages.h"
+#include "slimmer/relink/drop_pages.h"
 
 namespace tare {
 
@@ -14,9 +14,9 @@ LibraryPruner::LibraryPruner(const Library& library, Workers& workers)
                                                   : read_onnxruntime_registry(library)) {
   const bool patches_code = std::ranges::any_of(
       library.image->relocations,
-      [&](const Relocation& relocation) { return library.graph->is_code_at(relocation.address); });
+      [&](const Relocation& relocation) { return library.program->is_code_at(relocation.address); });
   if (patches_code) throw Error("the loader rewrites its code (text relocations)");
-  pieces_ = build_piece_graph(*library.graph, registry_.variables, workers);
+  pieces_ = build_piece_graph(*library.program, registry_.variables, workers);
 }
 
 PrunedLibrary LibraryPruner::prune(const std::vector<bool>& kept, bool drops_pages) const {
@@ -62,7 +62,7 @@ Library LibraryPruner::check(const PrunedLibrary& pruned, Workers& workers) cons
     throw Error("its registering code was not understood: once pruned, it {} {}",
                 pruned.is_removed[i] ? "still has" : "would lack", display_name(kernels[i].op));
   }
-  if (after.graph && registry_.has_same_kernels && !registry_.has_same_kernels(*after.graph))
+  if (after.program && registry_.has_same_kernels && !registry_.has_same_kernels(*after.program))
     throw Error("its registering code was not understood: once pruned, an op would get another kernel");
   return after;
 }

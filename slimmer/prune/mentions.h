@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "analyzer/graph/graph.h"
+#include "analyzer/program/program.h"
 
 namespace tare {
 
@@ -18,15 +18,15 @@ struct Mention {
 
 // A function, or a stretch of code that may be one.
 struct Code {
-  const Graph& graph;
+  const Program& program;
   uint64_t address;
   Bytes bytes;
 
   uint64_t end() const { return address + bytes.size(); }
   bool holds(uint64_t target) const { return target - address < bytes.size(); }
   bool starts_an_atom(uint64_t target) const {
-    const uint32_t atom = graph.atom_at(target);
-    return atom != no_atom && graph.address_of(atom) == target;
+    const uint32_t atom = program.atom_at(target);
+    return atom != no_atom && program.address_of(atom) == target;
   }
 };
 

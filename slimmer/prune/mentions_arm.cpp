@@ -8,8 +8,8 @@
 #include <array>
 #include <optional>
 
-#include "analyzer/code/arm_patterns.h"
-#include "analyzer/code/scanner.h"
+#include "analyzer/cpu/arm/patterns.h"
+#include "analyzer/cpu/scanner.h"
 #include "slimmer/prune/mentions.h"
 
 namespace tare {
@@ -53,7 +53,7 @@ class PieceReader {
  public:
   PieceReader(const Code& code, std::vector<Mention>& mentions)
       : code_(code), mentions_(mentions), is_literal_(code.bytes.size() / 2 + 1) {
-    const auto& records = code.graph.image->unwind_records;
+    const auto& records = code.program.image->unwind_records;
     const auto after = std::ranges::upper_bound(records, code.address, {}, &UnwindRecord::address);
     if (after != records.begin()) record_start_ = std::prev(after)->address;
     if (after != records.end()) record_end_ = after->address;
@@ -110,8 +110,8 @@ class PieceReader {
   }
 
   void add_far(uint64_t site, uint32_t target) {
-    const Bytes there = code_.holds(target) ? Bytes() : code_.graph.image->bytes_at(target);
-    if (there.size() < 2 || !code_.graph.is_code_at(target)) return;
+    const Bytes there = code_.holds(target) ? Bytes() : code_.program.image->bytes_at(target);
+    if (there.size() < 2 || !code_.program.is_code_at(target)) return;
     const auto first = load<uint16_t>(there, 0);
     if (code_.starts_an_atom(target) || narrow_push_return.matches(first) || first == 0xe92d) {
       mentions_.push_back({site, target});
@@ -137,7 +137,7 @@ class PieceReader {
   void load_literal(uint64_t site, unsigned reg, uint32_t address) {
     lose(reg);
     mark_literal(site, address, 4);
-    if (const Bytes literal = code_.graph.image->bytes_at(address); literal.size() >= 4)
+    if (const Bytes literal = code_.program.image->bytes_at(address); literal.size() >= 4)
       pending_[reg] = load<uint32_t>(literal, 0);
   }
 

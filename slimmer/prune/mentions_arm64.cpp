@@ -9,7 +9,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "analyzer/code/arm64_patterns.h"
+#include "analyzer/cpu/arm64/patterns.h"
 #include "slimmer/prune/mentions.h"
 
 namespace tare {
@@ -67,7 +67,7 @@ class PageFollower {
  private:
   std::optional<uint32_t> word_at(uint64_t address) const {
     const Bytes bytes = code_.holds(address) ? code_.bytes.subspan(address - code_.address)
-                                             : code_.graph.image->bytes_at(address);
+                                             : code_.program.image->bytes_at(address);
     return bytes.size() >= 4 ? std::optional(load<uint32_t>(bytes, 0)) : std::nullopt;
   }
 

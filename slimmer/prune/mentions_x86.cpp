@@ -43,7 +43,7 @@ template <bool IsLongMode>
 void find_mentions(const Code& code, std::vector<Mention>& mentions) {
   const Bytes bytes = code.bytes;
   const std::string_view text = as_text(bytes);
-  const uint64_t table = code.graph.image->offset_table;
+  const uint64_t table = code.program.image->offset_table;
   const bool has_frame_pointer = text.starts_with("\x55\x89\xe5");  // push ebp; mov ebp, esp
   for (size_t at = 1; at + 4 <= bytes.size(); ++at) {
     const uint64_t site = code.address + at - 1;

@@ -12,17 +12,17 @@ namespace {
 
 class Builder {
  public:
-  explicit Builder(const Graph& graph) : graph_(graph), image_(*graph.image) {}
+  explicit Builder(const Program& program) : program_(program), image_(*program.image) {}
 
   PieceGraph build(std::span<const uint64_t> registrations, Workers& workers) {
     const CodeEvidence evidence = scan_code(image_, workers);
-    pieces_ = cut_code(graph_, evidence.functions);
-    mentions_ = gather_mentions(graph_, evidence, pieces_, workers);
+    pieces_ = cut_code(program_, evidence.functions);
+    mentions_ = gather_mentions(program_, evidence, pieces_, workers);
     cut_data(registrations);
     link_mentions();
     link_neighbours();
     link_relaxed_slots();
-    for (const Mention& root : find_roots(graph_)) link_range(no_atom, root);
+    for (const Mention& root : find_roots(program_)) link_range(no_atom, root);
 
     result_.roots = sorted_set(std::move(result_.roots));
     result_.links = sorted_set(std::move(result_.links));
@@ -43,7 +43,7 @@ class Builder {
       if (section.role != SectionRole::data || section.file_size == 0) continue;
       if (section.name == ".rodata") cut_constants(image_, section, addresses, pieces_);
       if (section.name == ".data" || section.name == ".got" || section.name.starts_with(".data.rel.ro"))
-        cut_relocated_data(graph_, section, addresses, registrations, pieces_);
+        cut_relocated_data(program_, section, addresses, registrations, pieces_);
     }
     std::ranges::sort(pieces_, {}, &Piece::start);
 
@@ -97,7 +97,7 @@ class Builder {
     if (std::ranges::binary_search(records, next.start, {}, &UnwindRecord::address) && image_.cpu == Cpu::arm)
       return false;
     const bool is_function = next.is_bounded || std::ranges::binary_search(mentions_.entries, next.start);
-    return !is_function || !reader_for(image_.cpu).stops(code_of(graph_, piece));
+    return !is_function || !reader_for(image_.cpu).stops(code_of(program_, piece));
   }
 
   // What code may reach with no mention: the next instruction, and the rest of a table.
@@ -134,7 +134,7 @@ class Builder {
     }
   }
 
-  const Graph& graph_;
+  const Program& program_;
   const Image& image_;
   PieceGraph result_;
   std::vector<Piece>& pieces_ = result_.pieces;
@@ -148,8 +148,9 @@ uint32_t PieceGraph::piece_at(uint64_t address) const {
   return piece != pieces.end() && piece->start <= address ? piece - pieces.begin() : no_atom;
 }
 
-PieceGraph build_piece_graph(const Graph& graph, std::span<const uint64_t> registrations, Workers& workers) {
-  return Builder(graph).build(registrations, workers);
+PieceGraph build_piece_graph(const Program& program, std::span<const uint64_t> registrations,
+                             Workers& workers) {
+  return Builder(program).build(registrations, workers);
 }
 
 }  // namespace tare

@@ -30,7 +30,7 @@ struct PieceGraph {
 };
 
 // `registrations` are as for cut_relocated_data.
-PieceGraph build_piece_graph(const Graph& graph, std::span<const uint64_t> registrations, Workers& workers);
+PieceGraph build_piece_graph(const Program& graph, std::span<const uint64_t> registrations, Workers& workers);
 
 // For each piece, whether it may still be reached once the edits are made.
 std::vector<bool> find_live_pieces(const PieceGraph& graph, const Unregistration& edits);

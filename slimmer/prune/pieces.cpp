@@ -15,9 +15,10 @@ bool is_printable(uint8_t byte) {
 
 class DataCutter {
  public:
-  DataCutter(const Graph& graph, std::span<const uint64_t> mentioned, std::span<const uint64_t> registrations)
-      : graph_(graph),
-        image_(*graph.image),
+  DataCutter(const Program& program, std::span<const uint64_t> mentioned,
+             std::span<const uint64_t> registrations)
+      : program_(program),
+        image_(*program.image),
         word_(image_.pointer_size),
         mentioned_(mentioned),
         registrations_(registrations) {}
@@ -57,7 +58,7 @@ class DataCutter {
 
   bool is_method(uint64_t address) const {
     const auto target = target_at(address);
-    return target ? graph_.is_code_at(*target) : is_import(address, "_");
+    return target ? program_.is_code_at(*target) : is_import(address, "_");
   }
 
   // A std::type_info: the vtable of one of the C++ runtime's own classes, then a mangled name.
@@ -108,7 +109,7 @@ class DataCutter {
     return end;
   }
 
-  const Graph& graph_;
+  const Program& program_;
   const Image& image_;
   uint64_t word_;
   std::span<const uint64_t> mentioned_;
@@ -118,16 +119,17 @@ class DataCutter {
 }  // namespace
 
 // What follows a function's end, unless it is padding, is code that nothing seems to call.
-std::vector<Piece> cut_code(const Graph& graph, const std::vector<AddressRange>& functions) {
-  const CodeReader& reader = reader_for(graph.image->cpu);
+std::vector<Piece> cut_code(const Program& program, const std::vector<AddressRange>& functions) {
+  const CodeReader& reader = reader_for(program.image->cpu);
   std::vector<Piece> pieces;
-  for (uint32_t atom = 0; atom < graph.atoms.size(); ++atom) {
-    if (!graph.is_code(atom) || graph.file_size_of(atom) == 0) continue;
-    Piece piece{graph.address_of(atom), graph.address_of(atom) + graph.atoms[atom].size, Piece::Kind::code};
+  for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
+    if (!program.is_code(atom) || program.file_size_of(atom) == 0) continue;
+    Piece piece{program.address_of(atom), program.address_of(atom) + program.atoms[atom].size,
+                Piece::Kind::code};
     const auto function = std::ranges::lower_bound(functions, piece.start, {}, &AddressRange::start);
     piece.is_bounded =
         function != functions.end() && function->start == piece.start && function->end <= piece.end;
-    if (piece.is_bounded && !reader.is_padding(graph.bytes_of(atom).subspan(function->end - piece.start))) {
+    if (piece.is_bounded && !reader.is_padding(program.bytes_of(atom).subspan(function->end - piece.start))) {
       pieces.push_back({piece.start, function->end, Piece::Kind::code});
       piece = {function->end, piece.end, Piece::Kind::code, false};
     }
@@ -168,11 +170,11 @@ void cut_constants(const Image& image, const Section& section, std::span<const u
   }
 }
 
-void cut_relocated_data(const Graph& graph, const Section& section, std::span<const uint64_t> mentioned,
+void cut_relocated_data(const Program& program, const Section& section, std::span<const uint64_t> mentioned,
                         std::span<const uint64_t> registrations, std::vector<Piece>& pieces) {
-  const uint64_t word = graph.image->pointer_size;
+  const uint64_t word = program.image->pointer_size;
   const uint64_t end = section.address + section.file_size;
-  const DataCutter cutter(graph, mentioned, registrations);
+  const DataCutter cutter(program, mentioned, registrations);
   uint64_t next = section.address;
   const auto add_unknown = [&](uint64_t up_to) {
     if (up_to > next) pieces.push_back({next, up_to, Piece::Kind::unknown});

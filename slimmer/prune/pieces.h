@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "analyzer/graph/evidence.h"
+#include "analyzer/program/evidence.h"
 #include "slimmer/prune/mentions.h"
 
 namespace tare {
@@ -31,17 +31,17 @@ inline bool is_exception_section(std::string_view name) {
   return name.starts_with(".gcc_except_table") || name.starts_with(".ARM.extab");
 }
 
-inline Code code_of(const Graph& graph, const Piece& piece) {
-  return {graph, piece.start, slice(graph.image->bytes_at(piece.start), 0, piece.end - piece.start)};
+inline Code code_of(const Program& program, const Piece& piece) {
+  return {program, piece.start, slice(program.image->bytes_at(piece.start), 0, piece.end - piece.start)};
 }
 
-std::vector<Piece> cut_code(const Graph& graph, const std::vector<AddressRange>& functions);
+std::vector<Piece> cut_code(const Program& program, const std::vector<AddressRange>& functions);
 
 // Appends the pieces of a section of constants, or of relocated data. `mentioned` is sorted, and so is
 // `registrations`: the addresses of TensorFlow Lite's kernel variables.
 void cut_constants(const Image& image, const Section& section, std::span<const uint64_t> mentioned,
                    std::vector<Piece>& pieces);
-void cut_relocated_data(const Graph& graph, const Section& section, std::span<const uint64_t> mentioned,
+void cut_relocated_data(const Program& program, const Section& section, std::span<const uint64_t> mentioned,
                         std::span<const uint64_t> registrations, std::vector<Piece>& pieces);
 
 }  // namespace tare

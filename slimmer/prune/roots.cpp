@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analyzer/code/bit_patterns.h"
+#include "analyzer/cpu/bit_patterns.h"
 #include "analyzer/elf/relocation_formats.h"
 #include "slimmer/prune/pieces.h"
 
@@ -29,18 +29,19 @@ void add_resolvers(const Image& image, std::vector<Mention>& roots) {
 
 // Unwind tables name personality routines, and exception tables the types that are caught: each by its
 // distance to a pointer. All are kept, since they are few.
-void add_exception_pointers(const Graph& graph, std::vector<Mention>& roots) {
-  for (uint32_t atom = 0; atom < graph.atoms.size(); ++atom) {
-    const std::string& section = graph.section_of(atom).name;
-    const bool is_common_record = section == ".eh_frame" && graph.atoms[atom].owner == no_atom;
+void add_exception_pointers(const Program& program, std::vector<Mention>& roots) {
+  for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
+    const std::string& section = program.section_of(atom).name;
+    const bool is_common_record = section == ".eh_frame" && program.atoms[atom].owner == no_atom;
     if (!is_common_record && !is_exception_section(section)) continue;
-    const uint64_t start = graph.address_of(atom);
-    const Bytes bytes = graph.bytes_of(atom);
+    const uint64_t start = program.address_of(atom);
+    const Bytes bytes = program.bytes_of(atom);
     const uint64_t step = is_common_record ? 1 : 4;
     for (uint64_t at = (step - start % step) % step; at + 4 <= bytes.size(); at += step) {
       const uint64_t slot = start + at + load<int32_t>(bytes, at);
-      const Relocation* pointer = graph.image->relocation_at(slot);
-      if (pointer != nullptr && (is_common_record || !pointer->target || !graph.is_code_at(*pointer->target)))
+      const Relocation* pointer = program.image->relocation_at(slot);
+      if (pointer != nullptr &&
+          (is_common_record || !pointer->target || !program.is_code_at(*pointer->target)))
         roots.push_back({0, slot});
     }
   }
@@ -58,8 +59,8 @@ void add_arm_personalities(const Image& image, std::vector<Mention>& roots) {
 
 }  // namespace
 
-std::vector<Mention> find_roots(const Graph& graph) {
-  const Image& image = *graph.image;
+std::vector<Mention> find_roots(const Program& program) {
+  const Image& image = *program.image;
   std::vector<Mention> roots{{0, image.entry_point}};
   const auto add = [&](uint64_t address, uint64_t size) {
     roots.push_back({0, address, std::max<uint64_t>(size, 1)});
@@ -74,7 +75,7 @@ std::vector<Mention> find_roots(const Graph& graph) {
       add(section.address, section.memory_size);
   }
   add_resolvers(image, roots);
-  add_exception_pointers(graph, roots);
+  add_exception_pointers(program, roots);
   if (image.cpu == Cpu::arm) add_arm_personalities(image, roots);
   return roots;
 }

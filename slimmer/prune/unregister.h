@@ -25,7 +25,7 @@ struct Registry {
   // Takes a flag for each registration.
   std::function<Unregistration(const std::vector<bool>& kept)> unregister;
   // Whether the kernels that a pruned copy registers are made of the same functions as before. May be unset.
-  std::function<bool(const Graph& pruned)> has_same_kernels;
+  std::function<bool(const Program& pruned)> has_same_kernels;
 };
 
 // The library must outlive the result.

@@ -6,8 +6,8 @@
 #include <optional>
 #include <set>
 
-#include "analyzer/code/interpreter.h"
-#include "analyzer/graph/graph.h"
+#include "analyzer/emulator/interpreter.h"
+#include "analyzer/program/program.h"
 #include "slimmer/prune/unregister.h"
 
 namespace tare {
@@ -18,10 +18,10 @@ using Slots = std::vector<std::pair<uint64_t, uint64_t>>;
 
 // An empty KernelCreateInfo has no definition, no factory and, in later versions, no status. A method that
 // returns an empty pointer, in a vtable before the table, clears only one word.
-bool returns_no_kernel(const Graph& graph, Interpreter& interpreter, uint64_t function) {
+bool returns_no_kernel(const Program& program, Interpreter& interpreter, uint64_t function) {
   constexpr uint64_t largest = 128, words = 12;
-  const uint32_t atom = graph.function_at(function);
-  if (atom == no_atom || graph.atoms[atom].size > largest) return false;
+  const uint32_t atom = program.function_at(function);
+  if (atom == no_atom || program.atoms[atom].size > largest) return false;
   Memory& memory = interpreter.memory();
   const uint64_t result = memory.allocate(words * 8 * 2);
   if (!interpreter.run({.function = function, .result_address = result, .most_steps = 1000})) return false;
@@ -36,12 +36,12 @@ bool returns_no_kernel(const Graph& graph, Interpreter& interpreter, uint64_t fu
 
 // For each registration, all the slots that lead to it; none if anything else does too.
 std::vector<Slots> find_slots(const Library& library) {
-  const Graph& graph = *library.graph;
+  const Program& program = *library.program;
   const Image& image = *library.image;
   const std::vector<Registration>& kernels = library.runtime->registrations;
   std::map<uint32_t, size_t> kernel_of;
   for (size_t i = 0; i < kernels.size(); ++i) {
-    const auto is_from_code = [&](const Edge& edge) { return graph.is_code(edge.from); };
+    const auto is_from_code = [&](const Edge& edge) { return program.is_code(edge.from); };
     if (!kernels[i].edges.empty() && std::ranges::none_of(kernels[i].edges, is_from_code))
       kernel_of[kernels[i].edges.front().to] = i;
   }
@@ -53,18 +53,18 @@ std::vector<Slots> find_slots(const Library& library) {
   const auto& pointers = image.relocations;
   for (size_t i = 0; i < pointers.size(); ++i) {
     const auto kernel_in = [&](size_t slot) {
-      return kernel_of.find(pointers[slot].target ? graph.function_at(*pointers[slot].target) : no_atom);
+      return kernel_of.find(pointers[slot].target ? program.function_at(*pointers[slot].target) : no_atom);
     };
     const auto follows = [&](size_t slot) {
       return slot > 0 && pointers[slot].address - pointers[slot - 1].address == image.pointer_size &&
-             pointers[slot - 1].target && graph.is_code_at(*pointers[slot - 1].target);
+             pointers[slot - 1].target && program.is_code_at(*pointers[slot - 1].target);
     };
     const auto kernel = kernel_in(i);
     if (kernel == kernel_of.end()) continue;
     if (!follows(i) || kernel_in(i - 1) == kernel_of.end()) {
       empty_entry.reset();
       for (size_t slot = i; follows(slot) && !empty_entry; --slot) {
-        if (returns_no_kernel(graph, interpreter, *pointers[slot - 1].target))
+        if (returns_no_kernel(program, interpreter, *pointers[slot - 1].target))
           empty_entry = pointers[slot - 1].target;
       }
     }

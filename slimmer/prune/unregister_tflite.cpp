@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include "analyzer/code/bit_patterns.h"
+#include "analyzer/cpu/bit_patterns.h"
 #include "analyzer/runtimes/tflite_resolver.h"
 #include "analyzer/support/sorted_set.h"
 #include "slimmer/prune/unregister.h"
@@ -83,7 +83,7 @@ std::set<OpId> staying_ops(const Image& image, const std::vector<Addition>& addi
 
 Unregistration unregister(const Library& library, const std::vector<Addition>& additions,
                           const std::vector<bool>& kept) {
-  const Graph& graph = *library.graph;
+  const Program& program = *library.program;
   const Image& image = *library.image;
   const std::vector<Registration>& kernels = library.runtime->registrations;
   std::set<OpId> wanted;
@@ -106,7 +106,7 @@ Unregistration unregister(const Library& library, const std::vector<Addition>& a
     if (stays(addition)) continue;
     edits.patches[image.code_address(addition.site)] = without_call(image, addition.site);
     if (addition.getter_site == 0) {
-      const uint64_t resolver = graph.address_of(addition.resolver);
+      const uint64_t resolver = program.address_of(addition.resolver);
       edits.unused_addresses.emplace_back(resolver, addition.variable);
       for (const uint64_t function : addition.functions)
         edits.unused_addresses.emplace_back(resolver, function);
@@ -123,7 +123,7 @@ Unregistration unregister(const Library& library, const std::vector<Addition>& a
 Registry read_tflite_registry(const Library& library) {
   const unsigned step_limit = library.runtime->step_limit;
   const auto additions =
-      std::make_shared<const std::vector<Addition>>(find_additions(*library.graph, step_limit));
+      std::make_shared<const std::vector<Addition>>(find_additions(*library.program, step_limit));
   Registry registry;
   for (const Addition& addition : *additions) {
     if (addition.has_kernel) registry.variables.push_back(addition.variable);
@@ -132,7 +132,7 @@ Registry read_tflite_registry(const Library& library) {
   registry.unregister = [&library, additions](const std::vector<bool>& kept) {
     return unregister(library, *additions, kept);
   };
-  registry.has_same_kernels = [additions, step_limit](const Graph& pruned) {
+  registry.has_same_kernels = [additions, step_limit](const Program& pruned) {
     return std::ranges::all_of(find_additions(pruned, step_limit), [&](const Addition& now) {
       return std::ranges::any_of(*additions, [&](const Addition& before) {
         return before.site == now.site && before.op == now.op && before.functions == now.functions;

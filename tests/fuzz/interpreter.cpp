@@ -1,5 +1,5 @@
 // The first byte picks a CPU, and the rest is its code, which is entered at several places.
-#include "analyzer/code/interpreter.h"
+#include "analyzer/emulator/interpreter.h"
 
 #include "tests/fuzz/fuzz.h"
 

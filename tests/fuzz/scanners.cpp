@@ -1,7 +1,7 @@
 // The first byte picks a CPU, and the rest is its code.
 #include <array>
 
-#include "analyzer/code/scanner.h"
+#include "analyzer/cpu/scanner.h"
 #include "tests/fuzz/fuzz.h"
 
 void tare::fuzz(Bytes input) {

@@ -1,4 +1,4 @@
-#include "analyzer/code/interpreter.h"
+#include "analyzer/emulator/interpreter.h"
 
 #include "analyzer/support/mapped_file.h"
 #include "tests/unit/catch.h"

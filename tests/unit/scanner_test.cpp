@@ -1,4 +1,4 @@
-#include "analyzer/code/scanner.h"
+#include "analyzer/cpu/scanner.h"
 
 #include <capstone/capstone.h>
 

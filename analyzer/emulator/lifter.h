@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "analyzer/emulator/decoder.h"
+
+namespace tare {
+
+// How a CPU's functions call each other.
+struct CallingConvention {
+  std::vector<Slot> arguments;  // the rest are on the stack
+  Slot result;
+  Slot second_result;
+  Slot stack_pointer;
+  std::optional<Slot> link;            // holds the return address; none if that is pushed
+  std::optional<Slot> result_address;  // for a returned struct; none if that is the first argument
+  std::vector<Slot> preserved;         // across a call
+  std::optional<Slot> float_argument;  // none if it is passed as an integer is
+  Slot float_result;
+};
+
+CallingConvention arm64_convention();
+CallingConvention arm_convention();
+CallingConvention x86_64_convention();
+CallingConvention x86_convention();
+
+// Instructions up to and including the first that may transfer control.
+struct Block {
+  std::span<const Step> steps;
+  uint64_t cost = 0;  // what it counts against a limit on steps
+  uint64_t last_instruction = 0;
+  uint64_t end = 0;
+};
+
+// Decodes code when it is first reached, and remembers the steps. One for each thread.
+class Lifter {
+ public:
+  explicit Lifter(const Image& image);
+  ~Lifter();
+
+  const CallingConvention& convention() const { return convention_; }
+
+  // Where there is no code, the block is a trap.
+  const Block& block_at(uint64_t address) {
+    auto& recent = recent_[(address ^ address >> 12) % recent_.size()];
+    if (recent.second == nullptr || recent.first != address) recent = {address, &find_or_lift(address)};
+    return *recent.second;
+  }
+
+ private:
+  struct Store;
+
+  const Block& find_or_lift(uint64_t address);
+
+  const Image& image_;
+  CallingConvention convention_;
+  Decoder decoder_;
+  std::vector<Step> steps_;
+  std::unique_ptr<Store> store_;
+  std::array<std::pair<uint64_t, const Block*>, 4096> recent_{};  // spares most look-ups in the store
+};
+
+}  // namespace tare

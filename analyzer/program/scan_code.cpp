@@ -1,0 +1,137 @@
+#include <algorithm>
+
+#include "analyzer/elf/prune_note.h"
+#include "analyzer/program/evidence.h"
+
+namespace tare {
+namespace {
+
+constexpr uint64_t batch_bytes = 512 << 10;
+
+// Linkers write one unwind record for the whole PLT, whose stubs leave one by one.
+bool is_stub_table(const Image& image, const UnwindRecord& record) {
+  constexpr std::string_view push_from_got = "\xff\x35";
+  const std::string_view code = as_text(image.bytes_at(record.address));
+  return (image.cpu == Cpu::x86_64 && code.starts_with(push_from_got)) ||
+         (image.cpu == Cpu::x86 && code.starts_with("\xff\xb3\x04"));
+}
+
+std::vector<AddressRange> known_functions(const Image& image, const Section& section) {
+  std::vector<AddressRange> functions;
+  if (section.role == SectionRole::stubs) return functions;
+  const auto add = [&](uint64_t address, uint64_t size) {
+    const uint64_t start = address - section.address;
+    if (size != 0 && start < section.file_size) {
+      functions.push_back({address, address + std::min(size, section.file_size - start)});
+    }
+  };
+  for (const UnwindRecord& record : image.unwind_records) {
+    if (image.cpu != Cpu::arm && !is_stub_table(image, record)) add(record.address, record.size);
+  }
+  for (const auto* table : {&image.symbols, &image.dynamic_symbols}) {
+    for (const Symbol& symbol : *table) {
+      if (symbol.located) add(symbol.address, symbol.size);
+    }
+  }
+  std::ranges::stable_sort(functions, {}, &AddressRange::start);
+  std::vector<AddressRange> merged;
+  for (const AddressRange& function : functions) {
+    if (merged.empty() || function.start >= merged.back().end) {
+      merged.push_back(function);
+    } else {
+      merged.back().end = std::max(merged.back().end, function.end);
+    }
+  }
+  return merged;
+}
+
+// In a pruned library, a run of traps must not pass for the end of the function before it.
+void add_blanked_runs(const Image& image, const Section& section, std::vector<AddressRange>& functions) {
+  std::vector<AddressRange> all;
+  uint64_t next = section.address;
+  const auto search_to = [&](uint64_t end) {
+    for (next = (next + 3) / 4 * 4; next < end; next += 4) {
+      const uint64_t length =
+          blanked_length(image.cpu, image.bytes_of(section).subspan(next - section.address, end - next));
+      if (length != 0) all.push_back({next, next + length});
+      next += length;
+    }
+  };
+  for (const AddressRange& function : functions) {
+    search_to(function.start);
+    all.push_back(function);
+    next = function.end;
+  }
+  search_to(section.address + section.file_size);
+  functions = std::move(all);
+}
+
+// Each function is a range, and so is each stretch between two: a function's start is the one place where an
+// x86 instruction is known to begin.
+void add_ranges(const Image& image, const Section& section, const std::vector<AddressRange>& functions,
+                std::vector<CodeRange>& ranges) {
+  uint64_t next = section.address;
+  const auto add_range = [&](uint64_t end, bool is_one_function) {
+    if (end == next) return;
+    ranges.push_back({image.bytes_of(section).subspan(next - section.address, end - next), next,
+                      is_one_function, image.offset_table});
+    next = end;
+  };
+  const auto add_up_to = [&](uint64_t end, bool is_one_function) {
+    // Records that bound no function still say where one starts.
+    auto record = std::ranges::upper_bound(image.unwind_records, next, {}, &UnwindRecord::address);
+    for (; !is_one_function && record != image.unwind_records.end() && record->address < end; ++record)
+      add_range(record->address, false);
+    add_range(end, is_one_function);
+  };
+  for (const AddressRange& function : functions) {
+    add_up_to(function.start, false);
+    add_up_to(function.end, true);
+  }
+  add_up_to(section.address + section.file_size, false);
+}
+
+}  // namespace
+
+bool can_scan(Cpu cpu) {
+  return cpu != Cpu::other;
+}
+
+CodeEvidence scan_code(const Image& image, Workers& workers) {
+  const bool is_pruned = read_prune_note(image).has_value();
+  CodeEvidence evidence;
+  std::vector<CodeRange> ranges;
+  for (const Section& section : image.sections) {
+    if (!section.holds_code() || section.address + section.file_size < section.address) continue;
+    std::vector<AddressRange> functions = known_functions(image, section);
+    if (is_pruned) add_blanked_runs(image, section, functions);
+    evidence.functions.insert(evidence.functions.end(), functions.begin(), functions.end());
+    add_ranges(image, section, functions, ranges);
+  }
+  std::ranges::stable_sort(evidence.functions, {}, &AddressRange::start);
+  if (!can_scan(image.cpu)) return evidence;
+
+  std::vector<size_t> batch_starts;
+  uint64_t filled = batch_bytes;
+  for (size_t i = 0; i < ranges.size(); ++i) {
+    if (filled >= batch_bytes) batch_starts.push_back(i), filled = 0;
+    filled += ranges[i].bytes.size();
+  }
+  evidence.references.resize(batch_starts.size());
+  batch_starts.push_back(ranges.size());
+  const auto scan = image.cpu == Cpu::arm64 ? scan_arm64
+                    : image.cpu == Cpu::arm ? scan_arm
+                    : image.cpu == Cpu::x86 ? scan_x86
+                                            : scan_x86_64;
+  workers.for_each(evidence.references.size(), [&](size_t batch) {
+    thread_local std::vector<Reference> found;  // so that the copy that is kept has no spare room
+    found.clear();
+    for (size_t i = batch_starts[batch]; i < batch_starts[batch + 1]; ++i) {
+      scan(ranges[i], found);
+    }
+    evidence.references[batch] = found;
+  });
+  return evidence;
+}
+
+}  // namespace tare
