@@ -52,7 +52,13 @@ def trace() -> str:
         return log.read_text(errors="replace")
     (WORK / "zoo").mkdir(parents=True, exist_ok=True)
     output(
-        "mvn", "-qB", "-f", HERE / "pom.xml", "dependency:copy-dependencies", f"-DoutputDirectory={WORK}/jars"
+        "mvn",
+        "-q",
+        "-B",
+        "-f",
+        HERE / "pom.xml",
+        "dependency:copy-dependencies",
+        f"-DoutputDirectory={WORK}/jars",
     )
     classes = f"{WORK}/classes:{WORK}/jars/*"
     output("javac", "-proc:none", "-nowarn", "-d", WORK / "classes", "-cp", classes, *HERE.glob("*.java"))
