@@ -6,5 +6,5 @@ target_link_libraries(
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE ${ARCHIVE_LIBRARY} BZip2::BZip2 PkgConfig::liblz4
           ${TARE_LLVM_LIBRARIES} PkgConfig::capstone PkgConfig::libdeflate ZLIB::ZLIB
-          PkgConfig::libzstd PkgConfig::liblzma nlohmann_json::nlohmann_json)
+          PkgConfig::libzstd PkgConfig::liblzma nlohmann_json::nlohmann_json pugixml::pugixml)
 tare_embed(tare_analyzer upstream_table data)

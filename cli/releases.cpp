@@ -24,9 +24,7 @@ std::optional<Snapshot> read_saved_report(const std::string& path) {
     return std::nullopt;
   }
   try {
-    // Windows PowerShell's > writes UTF-16.
-    const bool is_wide = text.substr(0, first + 2).find('\0') != std::string_view::npos;
-    Snapshot snapshot = is_wide ? read_report(plain_text(file.bytes)) : read_report(text);
+    Snapshot snapshot = read_report(utf8_text(file.bytes));  // Windows PowerShell's > writes UTF-16
     snapshot.source = path;
     return snapshot;
   } catch (const Error& error) {

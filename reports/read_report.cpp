@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/models/json_depth.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
 #include "reports/json.h"
@@ -10,7 +11,7 @@
 namespace tare {
 namespace {
 
-constexpr int deepest_json = 64;
+constexpr unsigned deepest_json = 64;
 constexpr uint64_t largest_size = uint64_t{1} << 48;
 
 const Json& field(const Json& object, const char* key) {
@@ -148,23 +149,11 @@ Snapshot snapshot_in(const Json& report) {
   return snapshot;
 }
 
-// The library's own way to limit depth, a callback, takes quadratic time in long lists.
-void refuse_deep_nesting(std::string_view text) {
-  int depth = 0;
-  bool in_string = false;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '"') in_string = !in_string;
-    if (text[i] == '\\') ++i;
-    if (in_string || i >= text.size()) continue;
-    depth += text[i] == '[' || text[i] == '{' ? 1 : text[i] == ']' || text[i] == '}' ? -1 : 0;
-    if (depth > deepest_json) throw Error("it is JSON, but nested more deeply than any report");
-  }
-}
-
 }  // namespace
 
 Snapshot read_report(std::string_view text) {
-  refuse_deep_nesting(text);
+  if (json_depth(text, deepest_json) > deepest_json)
+    throw Error("it is JSON, but nested more deeply than any report");
   try {
     return snapshot_in(Json::parse(text));
   } catch (const Json::exception& error) {

@@ -18,21 +18,6 @@ constexpr std::pair<std::string_view, std::string_view> replacements[] = {
     {"\u202f", " "}, {"\u3000", " "}, {"\u201c", "\""}, {"\u201d", "\""}, {"\u2018", "'"}, {"\u2019", "'"},
 };
 
-std::string to_utf8(std::string_view raw) {
-  std::string marked;
-  if (!raw.starts_with(little_endian_mark) && !raw.starts_with(big_endian_mark)) {
-    // With no mark, the first character tells: it is ASCII, so one of its two bytes is zero.
-    if (raw.size() < 2 || (raw[0] == '\0') == (raw[1] == '\0')) return std::string(raw);
-    marked = raw[0] == '\0' ? big_endian_mark : little_endian_mark;
-  }
-  marked += raw;
-  std::string text;
-  if (!llvm::convertUTF16ToUTF8String(llvm::ArrayRef<char>(marked.data(), marked.size()), text)) {
-    throw Error("not a text file");
-  }
-  return text;
-}
-
 std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;
   for (size_t at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
@@ -45,9 +30,22 @@ std::string replaced(std::string_view text, std::string_view from, std::string_v
 
 }  // namespace
 
+std::string utf8_text(Bytes bytes) {
+  const std::string_view raw = as_text(bytes);
+  std::string text;
+  if (!raw.starts_with(little_endian_mark) && !raw.starts_with(big_endian_mark)) {
+    text = raw;
+  } else if (const std::string aligned(raw);
+             !llvm::convertUTF16ToUTF8String(llvm::ArrayRef<char>(aligned.data(), aligned.size()), text)) {
+    throw Error("not a text file, though it starts with UTF-16's byte-order mark");
+  }
+  if (text.find('\0') != std::string::npos)
+    throw Error("not a text file, or else UTF-32, or UTF-16 with no byte-order mark: save it as UTF-8");
+  return text;
+}
+
 std::string plain_text(Bytes bytes) {
-  std::string text = to_utf8(as_text(bytes));
-  if (text.find('\0') != std::string::npos) throw Error("not a text file");
+  std::string text = utf8_text(bytes);
   for (const auto& [from, to] : replacements) text = replaced(text, from, to);
   return text;
 }

@@ -1,6 +1,10 @@
 #include "analyzer/package/xml.h"
 
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/Support/ConvertUTF.h>
+
 #include <algorithm>
+#include <pugixml.hpp>
 
 #include "analyzer/support/error.h"
 #include "analyzer/support/protobuf.h"
@@ -16,13 +20,6 @@ constexpr uint64_t longest_string = 1024;
 
 std::string reference_text(uint32_t id) {
   return fmt::format("@0x{:08x}", id);
-}
-
-void append_utf8(std::string& text, uint32_t code) {
-  const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr uint8_t lead[] = {0, 0xc0, 0xe0, 0xf0};
-  text += static_cast<char>(lead[trailing] | code >> (6 * trailing));
-  for (int i = trailing - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3f));
 }
 
 // A length takes one unit, or two if the first has its top bit set.
@@ -43,14 +40,10 @@ std::string pooled_string(Bytes pool, uint64_t index) {
     read_length<uint8_t>(reader);  // in characters
     return std::string(as_text(reader.read_bytes(std::min(read_length<uint8_t>(reader), longest_string))));
   }
+  std::vector<llvm::UTF16> units(std::min(read_length<uint16_t>(reader), longest_string));
+  for (llvm::UTF16& unit : units) unit = reader.read<uint16_t>();
   std::string text;
-  const uint64_t length = std::min(read_length<uint16_t>(reader), longest_string);
-  for (uint64_t i = 0; i < length; ++i) {
-    uint32_t code = reader.read<uint16_t>();
-    if (code >> 10 == 0x36 && ++i < length)
-      code = 0x10000 + ((code & 0x3ff) << 10 | (reader.read<uint16_t>() & 0x3ff));
-    append_utf8(text, code);
-  }
+  llvm::convertUTF16ToUTF8String(units, text);  // what is not UTF-16 stays empty
   return text;
 }
 
@@ -142,47 +135,25 @@ void read_protobuf(const pbf_reader& node, int depth, int deepest, std::vector<X
 }
 
 std::string local_name(std::string_view name) {
-  return std::string(trim(name.substr(name.rfind(':') + 1)));
+  return std::string(name.substr(name.rfind(':') + 1));
 }
 
-// Reads the start tag at the front of `text`, and leaves `text` at its "/>" or ">".
-XmlElement read_tag(std::string_view& text, int depth) {
-  const auto take_until = [&](std::string_view ends) {
-    const size_t end = text.find_first_of(ends);
-    if (end == std::string_view::npos) throw Error("it ends inside a tag");
-    const std::string_view taken = text.substr(0, end);
-    text.remove_prefix(end);
-    return taken;
-  };
-  XmlElement element{local_name(take_until(" \t\r\n/>").substr(1)), depth};
-  for (std::string_view name = take_until("=/>"); text.starts_with('='); name = take_until("=/>")) {
-    take_until("\"'");
-    const std::string_view quote = text.substr(0, 1);
-    text.remove_prefix(1);
-    element.attributes.push_back({local_name(name), 0, std::string(trim(take_until(quote)))});
-    text.remove_prefix(1);
-  }
-  return element;
+void add_text_element(pugi::xml_node node, int depth, int deepest, std::vector<XmlElement>& elements) {
+  if (node.type() != pugi::node_element || depth > deepest) return;
+  XmlElement& element = elements.emplace_back(XmlElement{local_name(node.name()), depth});
+  for (const pugi::xml_attribute attribute : node.attributes())
+    element.attributes.push_back({local_name(attribute.name()), 0, std::string(trim(attribute.value()))});
+  for (const pugi::xml_node child : node.children()) add_text_element(child, depth + 1, deepest, elements);
 }
 
-std::vector<XmlElement> read_text(std::string_view text, int deepest) {
+std::vector<XmlElement> read_text(Bytes file, int deepest) {
+  pugi::xml_document document;
+  const pugi::xml_parse_result result = document.load_buffer(file.data(), file.size());
+  if (result.status == pugi::status_out_of_memory) throw std::bad_alloc();
+  if (!result && result.status != pugi::status_no_document_element)
+    throw Error("its XML is damaged at byte {}: {}", result.offset, lower_case(result.description()));
   std::vector<XmlElement> elements;
-  int depth = 0;
-  const auto skip_to = [&](std::string_view mark) {
-    text.remove_prefix(std::min(text.find(mark), text.size()));
-  };
-  for (skip_to("<"); !text.empty(); skip_to("<")) {
-    if (text.starts_with("<!--")) {
-      skip_to("-->");
-    } else if (text.starts_with("</") || text.starts_with("<?") || text.starts_with("<!")) {
-      if (text.starts_with("</") && --depth <= 0) break;
-      skip_to(">");
-    } else {
-      XmlElement element = read_tag(text, depth);
-      if (depth <= deepest) elements.push_back(std::move(element));
-      if (text.starts_with('>')) ++depth;
-    }
-  }
+  add_text_element(document.document_element(), 0, deepest, elements);
   return elements;
 }
 
@@ -198,7 +169,7 @@ std::vector<XmlElement> read_xml(Bytes file, int deepest) {
   } catch (const protozero::exception&) {
     elements.clear();  // text can start as a message does, with a line feed
   }
-  return elements.empty() || elements.front().name.empty() ? read_text(as_text(file), deepest) : elements;
+  return elements.empty() || elements.front().name.empty() ? read_text(file, deepest) : elements;
 }
 
 }  // namespace tare

@@ -38,7 +38,7 @@ def test_log_prefixes(tare, corpus, tmp_path, form, prefix):
     assert ops_in(tare, corpus, tmp_path / "log") == expected
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("form", FORMS)
 def test_encodings_and_blanks(tare, corpus, tmp_path, form, encoding):
     lines, expected = FORMS[form]
