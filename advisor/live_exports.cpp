@@ -14,16 +14,8 @@ std::string_view folder_of(std::string_view path) {
   return path.substr(0, path.size() - base_name(path).size());
 }
 
-// An AAR's or a JAR's users are not in it. A plain ZIP may be a set of split APKs.
-bool is_in_app(const Input& input, const Library& library) {
-  const std::string folder = "/" + std::string(folder_of(library.path));
-  const bool may_be_set = input.kind == "apks" || input.kind == "xapk" || input.kind == "zip";
-  return input.kind == "apk" || input.kind == "aab" ||
-         (may_be_set && folder.ends_with("/lib/" + library.abi + "/"));
-}
-
 bool every_importer_is_known(const Inventory& inventory, const Library& library) {
-  if (!is_in_app(inventory.inputs[library.input], library)) return false;
+  if (!library.app) return false;  // an AAR's or a JAR's users are not in it
   // A neighbour that could not be read may import anything.
   return std::ranges::none_of(inventory.diagnostics, [&](const Diagnostic& diagnostic) {
     return diagnostic.path != library.path && diagnostic.path.ends_with(".so") &&

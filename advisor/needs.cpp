@@ -4,6 +4,7 @@
 
 #include <utility>
 #include "advisor/imported_kernels.h"
+#include "advisor/neighbours.h"
 #include "advisor/ownership.h"
 #include "advisor/runtimes/policy.h"
 #include "analyzer/models/model_names.h"
@@ -126,6 +127,7 @@ Needs find_needs(const Inventory& inventory, std::string_view runtime, const Lib
   for (const Model& model : inventory.models) {
     if (library != nullptr && policy.is_for != nullptr && !policy.is_for(inventory, *library, model))
       continue;
+    if (library != nullptr && lies_in_another_app(inventory, *library, model)) continue;
     if (!is_for(model, runtime)) continue;
     const auto standing = policy.is_for != nullptr ? Ownership::Standing::own
                                                    : ownership_of(inventory, library, model).standing;

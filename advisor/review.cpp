@@ -5,6 +5,7 @@
 #include <set>
 
 #include "advisor/rules/app_rules.h"
+#include "advisor/rules/unread_rules.h"
 
 namespace tare {
 namespace {
@@ -71,6 +72,7 @@ Advice review(const Inventory& inventory, const ReviewOptions& options, Workers&
   workers.for_each(found.size(),
                    [&](size_t i) { found[i] = app_rules[i / inputs.size()](inputs[i % inputs.size()]); });
   for (std::vector<Finding>& part : found) std::ranges::move(part, std::back_inserter(advice.findings));
+  std::ranges::move(unread_files(inventory, advice.findings), std::back_inserter(advice.findings));
   drop_retold_findings(advice.findings);
   std::ranges::stable_sort(advice.findings, std::greater(), &Finding::severity);
   return advice;

@@ -150,7 +150,7 @@ std::string flags_that_settle(const std::vector<Sign>& signs) {
   }
   if (names.empty() || names.size() > most_named) names = {"MODEL"};
   std::string flags;
-  for (const std::string& name : names) flags += " --model " + shell_word(name);
+  for (const std::string& name : names) flags += " --model " + shell_path(name);
   return flags + " --all-models";
 }
 

@@ -23,7 +23,8 @@ AuditVerdict verdict_of(const Inventory& inventory, const Advice& advice) {
   }
   const bool read_all = inventory.diagnostics.empty();
   if (runtimes == 0 && !read_all)
-    return {Health::unsure, "Not checked", "no ML runtime was found, but some files could not be read."};
+    return {Health::unsure, "Not checked",
+            "some files could not be read, and may hold an ML runtime; see below."};
   if (runtimes == 0 && !inventory.models.empty())
     return {Health::unsure, "Not checked", "no ML runtime was found to check the models against."};
   if (runtimes == 0) return {Health::good, "No errors", "No ML runtime was found."};
@@ -35,12 +36,12 @@ AuditVerdict verdict_of(const Inventory& inventory, const Advice& advice) {
   }
   const bool is_whole = checked + without_kernels == runtimes && read_all &&
                         std::ranges::count(advice.findings, "model-without-runtime", &Finding::rule) == 0;
-  if (is_whole && std::ranges::count(advice.findings, "more-models", &Finding::rule) != 0)
+  if (!is_whole)
+    return {Health::unsure, "Partly checked", "some files, runtimes or models were left out; see below."};
+  if (std::ranges::count(advice.findings, "more-models", &Finding::rule) != 0)
     return {Health::good, "No errors",
             "The runtime can run the models that were found, but the app may have more."};
-  return {Health::good, "No errors",
-          is_whole ? "The runtime has every op that the models need."
-                   : "But not everything could be checked; see below."};
+  return {Health::good, "No errors", "The runtime has every op that the models need."};
 }
 
 }  // namespace tare

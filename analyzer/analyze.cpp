@@ -5,6 +5,7 @@
 #include "analyzer/models/check_op_list.h"
 #include "analyzer/models/op_list.h"
 #include "analyzer/models/tvm.h"
+#include "analyzer/package/app.h"
 #include "analyzer/package/read_input.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
@@ -19,6 +20,7 @@ Inventory read_inputs(const AnalysisRequest& request, Workers& workers) {
                    [&](size_t i) { parts[i] = read_input(request.inputs[i], request, workers); });
   Inventory inventory;
   for (Inventory& part : parts) append(inventory, std::move(part));
+  number_whole_apps(inventory);
   return inventory;
 }
 

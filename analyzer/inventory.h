@@ -29,6 +29,7 @@ struct Library {
   std::optional<Runtime> runtime;
   std::shared_ptr<const Image> image;
   std::shared_ptr<const Program> program;  // null unless a runtime's kernels were mapped
+  std::optional<size_t> app;               // as its Entry's
 };
 
 // Every fact found in the inputs. Never changed once analyze() has returned it.
@@ -41,6 +42,7 @@ struct Inventory {
   bool has_all_models = false;  // the user's word that the app runs no others
   std::vector<Library> libraries;
   std::vector<Diagnostic> diagnostics;
+  size_t whole_apps = 0;
 };
 
 // Moves everything in `part` to the end of `whole`.

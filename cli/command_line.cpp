@@ -140,6 +140,9 @@ void parse_and_run(CLI::App& app, Words words) {
 
 std::string message_of(const std::exception& error) {
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return "out of memory";
+  const auto* of_system = dynamic_cast<const std::system_error*>(&error);
+  if (of_system != nullptr && of_system->code() == std::errc::resource_unavailable_try_again)
+    return "out of memory, or of threads";
   const auto* of_file = dynamic_cast<const std::filesystem::filesystem_error*>(&error);
   if (of_file == nullptr || of_file->path1().empty()) return error.what();
   return of_file->path1().string() + ": " + of_file->code().message();
@@ -227,8 +230,8 @@ ExitCode CommandLine::run(int argc, char** argv) {
   }
   arguments_of_run.assign(argv + 1, argv + argc);
   reserve_standard_streams();
-  clean_up_on_signals();
   try {
+    clean_up_on_signals();
     parse_and_run(*app_, {argv + 1, argv + argc});
   } catch (const std::exception& error) {
     end_if_interrupted();

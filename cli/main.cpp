@@ -1,10 +1,33 @@
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <new>
+
 #include "cli/commands.h"
 
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
 
+namespace {
+
+// Memory may run out where no exception can pass, as in a destructor.
+[[noreturn]] void end_on_stray_exception() {
+  try {
+    if (const std::exception_ptr stray = std::current_exception()) std::rethrow_exception(stray);
+  } catch (const std::bad_alloc&) {
+    std::fputs("tare: out of memory\n", stderr);
+    std::_Exit(static_cast<int>(tare::ExitCode::bad_input));
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tare: internal error: %s\n", error.what());
+  }
+  std::abort();
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
+  std::set_terminate(end_on_stray_exception);
 #ifdef __GLIBC__
   // Each pass frees tables that the next would only fault in again.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);

@@ -6,6 +6,7 @@
 #include "advisor/recipes/draft.h"
 #include "analyzer/elf/image.h"
 #include "analyzer/models/spelling.h"
+#include "analyzer/package/app.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
 
@@ -144,15 +145,20 @@ void choose_version(Draft& draft, const RuntimeKind& kind) {
     if (!is_plain(whole, ".+-")) throw Error("'{}' is not a version of {}", whole, kind.title);
     recipe.version = whole;
   }
-  if (is_older(recipe.version, kind.oldest_version)) recipe.version = kind.assume_version(draft.needs);
+  if (is_older(recipe.version, kind.oldest_version)) {
+    throw Error(
+        "the app has {} {}, and a slim build needs {} or later, which the app's code may not work with: "
+        "update the dependency first, or name the version that you will move to with --runtime-version",
+        kind.title, recipe.version, kind.oldest_version);
+  }
   draft.changes_version = !found.empty() && full_version(found) != full_version(recipe.version);
   if (!draft.changes_version) return;
   draft.withdraw_predictions();
   recipe.notes.push_back(fmt::format(
-      "The app has {} {}, and this recipe builds {}{}. Whatever calls it must move to that version too: the "
+      "The app has {} {}, and this recipe builds {}. Whatever calls it must move to that version too: the "
       "Gradle dependency, or C and FFI bindings, whose structs (such as the GPU options) change between "
       "versions.",
-      kind.title, found, recipe.version, asked.empty() ? ", since one so old has no such build" : ""));
+      kind.title, found, recipe.version));
 }
 
 void choose_abis(Draft& draft, const RuntimeKind& kind) {
@@ -184,9 +190,9 @@ void choose_min_sdk(Draft& draft, const RuntimeKind& kind) {
   RuntimeRecipe& recipe = draft.recipe;
   const std::optional<int> asked = draft.options.min_sdk;
   std::optional<int> min_sdk = asked;
-  for (const Input& input : draft.inventory.inputs) {
-    if (input.min_sdk && !(asked && input.kind == "aar"))
-      min_sdk = std::min(*input.min_sdk, min_sdk.value_or(*input.min_sdk));
+  for (const App& app : find_apps(draft.inventory)) {
+    const std::optional<int> stated = app.manifest.sdk.min;
+    if (stated && !(asked && app.kind == "aar")) min_sdk = std::min(*stated, min_sdk.value_or(*stated));
   }
   const int usual = kind.usual_min_sdk != nullptr ? kind.usual_min_sdk(recipe.version) : oldest_ndk_api;
   recipe.min_sdk = std::max(min_sdk.value_or(usual), oldest_ndk_api);

@@ -131,9 +131,10 @@ std::set<std::string> kept_types(const std::vector<const Need*>& needs) {
   return kept;
 }
 
-// The JNI functions were renamed in TensorFlow 2.8, so an assumed later version cannot offer these.
+// The JNI functions were renamed in TensorFlow 2.8, so a later version cannot offer these.
 bool has_old_bindings(const Draft& draft) {
-  return draft.recipe.version_is_assumed && std::ranges::any_of(draft.originals, [](const Library* library) {
+  return !is_older(draft.recipe.version, "2.8") &&
+         std::ranges::any_of(draft.originals, [](const Library* library) {
            return std::ranges::binary_search(library->exports, "Java_org_tensorflow_lite_Tensor_create");
          });
 }
@@ -141,6 +142,11 @@ bool has_old_bindings(const Draft& draft) {
 void write_export_lists(Draft& draft) {
   RuntimeRecipe& recipe = draft.recipe;
   if (has_old_bindings(draft)) {
+    if (recipe.version_is_assumed) {
+      throw Error(
+          "the app's Java bindings are older than TensorFlow Lite 2.8, and its library does not tell its "
+          "version: name that, or the one that you will move to, with --runtime-version");
+    }
     draft.changes_version = true;
     draft.withdraw_predictions();
     for (Original& original : recipe.originals)

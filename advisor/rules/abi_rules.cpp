@@ -66,7 +66,7 @@ std::vector<Finding> wrong_abi_libraries(const AppRuleInput& input) {
       return std::nullopt;
     return Finding{
         .rule = "wrong-abi-library",
-        .severity = Severity::warning,
+        .severity = each.severity_if_unloadable(),
         .message = fmt::format("It is built for {}, so a process of {} cannot load it", built_for, folder),
         .fix = fmt::format("Put the {} build in jniLibs/{}/, and this one in jniLibs/{}/.", folder, folder,
                            built_for),

@@ -25,6 +25,10 @@ struct AppLibrary : AppFile {
   // Whether Android's loader gets it: it lies in an ABI's folder, and is built for that ABI and for Android.
   bool is_loaded() const;
   bool is_shared_cxx_runtime() const;
+  // Of a fault that stops it from loading. An app may never load a library of another kind on that device.
+  Severity severity_if_unloadable() const {
+    return library->app && library->runtime ? Severity::error : Severity::warning;
+  }
 };
 
 struct AppRuleInput {

@@ -52,7 +52,7 @@ bool may_attach_delegate(const Library& library) {
 }  // namespace
 
 std::optional<Finding> missing_flex_library(const RuntimeRuleInput& input) {
-  if (!is_in_whole_app(input) ||
+  if (!input.library.app ||
       std::ranges::count(input.advice.coverage.missing, Gap::flex_op, &MissingOp::gap) == 0)
     return std::nullopt;
   const FlexUse use = flex_use(input.needs);
@@ -128,7 +128,8 @@ std::optional<Finding> unused_flex_library(const RuntimeRuleInput& input) {
           "Remove the tensorflow-lite-select-tf-ops dependency, and any use of FlexDelegate. First "
           "pass any model that the app downloads with --model.",
       .claims =
-          claim_on_library(input, Claim::Part::file, {input.library.bytes, input.library.download_bytes})};
+          claim_on_library(input, Claim::Part::file, {input.library.bytes, input.library.download_bytes}),
+      .is_conditional = !input.advice.coverage.signs.empty()};
 }
 
 }  // namespace tare

@@ -61,7 +61,7 @@ std::vector<Finding> unstripped_libraries(const AppRuleInput& input) {
     finding.message = fmt::format("It is not stripped: {} of its {} is {}", human_size(total),
                                   human_size(each.library->bytes), join(kinds, " and "));
     finding.snippet =
-        "llvm-strip --strip-unneeded " + shell_word("./" + std::string(base_name(each.entry->path)));
+        "llvm-strip --strip-unneeded " + shell_path("./" + std::string(base_name(each.entry->path)));
     return finding;
   });
 }

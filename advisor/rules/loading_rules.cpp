@@ -87,7 +87,7 @@ std::vector<Finding> too_new_relocations(const AppRuleInput& input) {
     const std::string flag = packing_flag(*input.min_sdk);
     return Finding{
         .rule = "too-new-relocations",
-        .severity = Severity::warning,
+        .severity = each.severity_if_unloadable(),
         .message = fmt::format("Its relocations need API {}, so it crashes if loaded at minSdk {}",
                                format->first_sdk, *input.min_sdk),
         .fix = fmt::format("Link it with {}, or load it only from API {} on.", flag, format->first_sdk),
@@ -107,7 +107,7 @@ std::vector<Finding> placeholder_files(const AppRuleInput& input) {
     if (!is_pointer && !is_model && entry.category != "native") continue;
     findings.push_back(
         {.rule = "placeholder-file",
-         .severity = is_model ? Severity::error : Severity::warning,
+         .severity = is_model || entry.category == "native" ? Severity::error : Severity::warning,
          .path = entry.path,
          .message = is_pointer ? "It is a Git LFS pointer, not the file itself"
                                : "It is an HTML page, perhaps from a failed download",

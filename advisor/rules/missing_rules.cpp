@@ -138,7 +138,7 @@ std::optional<Finding> custom_op(const RuntimeRuleInput& input) {
 std::optional<Finding> flex_op(const RuntimeRuleInput& input) {
   const auto summary = summarise(input, [](const MissingOp& op) { return op.gap == Gap::flex_op; });
   // In an app, that is missing_flex_library.
-  if (!summary || is_in_whole_app(input)) return std::nullopt;
+  if (!summary || input.library.app) return std::nullopt;
   return Finding{
       "flex-op", Severity::warning, input.library.path,
       fmt::format("{} will run only with TensorFlow's Flex delegate, which was not found: {}",

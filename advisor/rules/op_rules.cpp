@@ -4,12 +4,6 @@
 
 namespace tare {
 
-bool is_in_whole_app(const RuntimeRuleInput& input) {
-  if (input.library.input >= input.inventory.inputs.size()) return false;
-  const std::string& kind = input.inventory.inputs[input.library.input].kind;
-  return kind == "apk" || kind == "aab" || kind == "apks" || kind == "xapk";
-}
-
 std::vector<Claim> claim_on_library(const RuntimeRuleInput& input, Claim::Part part, const Saving& saving) {
   const std::vector<Entry>& entries = input.inventory.entries;
   const auto entry = std::ranges::find_if(entries, [&](const Entry& each) {

@@ -56,9 +56,6 @@ std::vector<Finding> tvm_findings(const Inventory& inventory);
 
 constexpr size_t most_models_named = 3;
 
-// Whether the inputs show every library that is shipped along with this one.
-bool is_in_whole_app(const RuntimeRuleInput& input);
-
 // One claim, on the library's entry.
 std::vector<Claim> claim_on_library(const RuntimeRuleInput& input, Claim::Part part, const Saving& saving);
 

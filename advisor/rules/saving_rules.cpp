@@ -124,8 +124,9 @@ std::optional<Finding> kernels_unread(const RuntimeRuleInput& input) {
       input.runtime.registrations.empty()
           ? "Its kernels could not be read, so the models were not checked against it"
           : "Some of its kernels could not be read, so it may have more ops than are listed";
-  return Finding{"kernels-unread", Severity::note, input.library.path, message,
-                 "Run tare recipe on the models alone, with --runtime-version."};
+  const bool leaves_models_unchecked = input.runtime.registrations.empty() && !input.needs.models.empty();
+  return Finding{"kernels-unread", leaves_models_unchecked ? Severity::warning : Severity::note,
+                 input.library.path, message, "Run tare recipe on the models alone, with --runtime-version."};
 }
 
 std::optional<Finding> exported_kernels(const RuntimeRuleInput& input) {

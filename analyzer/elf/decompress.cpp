@@ -26,12 +26,14 @@ Blob decompress(uint32_t method, Bytes packed, uint64_t size) {
   std::vector<uint8_t> bytes(size);
   bool is_whole = false;
   if (method == elf::ELFCOMPRESS_ZSTD) {
-    is_whole = ZSTD_decompress(bytes.data(), size, packed.data(), packed.size()) == size;
+    const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> state(allocated(ZSTD_createDCtx()),
+                                                                   ZSTD_freeDCtx);
+    is_whole = ZSTD_decompressDCtx(state.get(), bytes.data(), size, packed.data(), packed.size()) == size;
   } else {
     const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> state(
-        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-    is_whole = state && libdeflate_zlib_decompress(state.get(), packed.data(), packed.size(), bytes.data(),
-                                                   size, nullptr) == LIBDEFLATE_SUCCESS;
+        allocated(libdeflate_alloc_decompressor()), libdeflate_free_decompressor);
+    is_whole = libdeflate_zlib_decompress(state.get(), packed.data(), packed.size(), bytes.data(), size,
+                                          nullptr) == LIBDEFLATE_SUCCESS;
   }
   if (!is_whole) throw Error("its compressed data is damaged");
   return make_blob(std::move(bytes));
@@ -82,6 +84,7 @@ Blob decompress_xz(Bytes packed) {
     const lzma_ret result = lzma_stream_buffer_decode(&most_memory, 0, nullptr, packed.data(), &read,
                                                       packed.size(), bytes.data(), &written, bytes.size());
     if (result == LZMA_BUF_ERROR) continue;
+    if (result == LZMA_MEM_ERROR) throw std::bad_alloc();
     if (result != LZMA_OK) break;
     bytes.resize(written);
     return make_blob(std::move(bytes));

@@ -23,8 +23,9 @@ csh open_capstone(cs_arch architecture, cs_mode mode) {
   static std::mutex first_use;
   const std::lock_guard lock(first_use);
   csh capstone = 0;
-  if (cs_open(architecture, mode, &capstone) != CS_ERR_OK)
-    throw Error("Capstone was built without support for this CPU");
+  const cs_err status = cs_open(architecture, mode, &capstone);
+  if (status == CS_ERR_MEM) throw std::bad_alloc();
+  if (status != CS_ERR_OK) throw Error("Capstone was built without support for this CPU");
   cs_option(capstone, CS_OPT_DETAIL, CS_OPT_ON);
   const uint8_t any_instruction[] = {0x20, 0x00, 0x80, 0xd2};
   cs_insn* decoded = nullptr;
@@ -132,7 +133,7 @@ Decoder::Decoder(Cpu cpu) : cpu_(cpu) {
   } else {
     capstone_ = open_capstone(CS_ARCH_X86, cpu == Cpu::x86 ? CS_MODE_32 : CS_MODE_64);
   }
-  instruction_ = cs_malloc(capstone_);
+  instruction_ = allocated(cs_malloc(capstone_));
 }
 
 Decoder::~Decoder() {

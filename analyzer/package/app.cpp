@@ -272,4 +272,26 @@ std::vector<App> find_apps(const Inventory& inventory) {
   return apps;
 }
 
+void number_whole_apps(Inventory& inventory) {
+  std::vector<Entry>& entries = inventory.entries;
+  for (const App& app : AppFinder(inventory).find()) {
+    if (!app.is_whole()) continue;
+    for (const Module& module : app.modules) {
+      for (const size_t file : module.entries) {
+        size_t index = file;
+        do {
+          entries[index++].app = inventory.whole_apps;
+        } while (index < entries.size() && entries[index].depth > entries[file].depth);
+      }
+    }
+    ++inventory.whole_apps;
+  }
+  std::multimap<std::pair<size_t, std::string_view>, Library*> libraries;
+  for (Library& library : inventory.libraries)
+    libraries.emplace(std::pair(library.input, std::string_view(library.path)), &library);
+  for (const Entry& entry : entries) {
+    if (const auto found = libraries.extract({entry.input, entry.path})) found.mapped()->app = entry.app;
+  }
+}
+
 }  // namespace tare

@@ -59,4 +59,8 @@ struct App {
 // In the order of the inputs. Split APKs join the base of their package and version, from whichever input.
 std::vector<App> find_apps(const Inventory& inventory);
 
+// Sets the `app` of each entry and library by App::is_whole(), so that it is the same whether the app was
+// named itself or found in a folder or an archive.
+void number_whole_apps(Inventory& inventory);
+
 }  // namespace tare

@@ -44,6 +44,7 @@ struct Entry {
   std::optional<uint64_t> data_offset;      // in its archive
   uint64_t share_of_download = 0;           // of an APK with several ABIs; set only where `abi` is
   std::shared_ptr<const EntryFacts> facts;  // null for most files
+  std::optional<size_t> app;                // the number of the whole app that it lies in, if any
 };
 
 // Bytes of the inputs that are no entry's data. With stored_bytes at depth 0, they sum to the inputs' bytes.

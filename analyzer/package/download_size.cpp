@@ -40,7 +40,7 @@ Bytes history_before(Bytes bytes, uint64_t start) {
 uint64_t zlib_size(Bytes bytes, Bytes dictionary = {}) {
   z_stream stream{};
   if (deflateInit2(&stream, 9, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK) {
-    throw Error("out of memory");
+    throw std::bad_alloc();
   }
   if (!dictionary.empty()) deflateSetDictionary(&stream, dictionary.data(), dictionary.size());
   std::array<uint8_t, 1 << 15> discarded;
@@ -64,7 +64,7 @@ uint64_t fast_size(Bytes bytes) {
   if (bytes.empty()) return 0;
   // Kept per thread: fresh pages for each call would cost a tenth of the time.
   thread_local const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
-      libdeflate_alloc_compressor(Level), libdeflate_free_compressor);
+      allocated(libdeflate_alloc_compressor(Level)), libdeflate_free_compressor);
   thread_local std::vector<uint8_t> discarded(
       libdeflate_deflate_compress_bound(compressor.get(), history + chunk));
   return libdeflate_deflate_compress(compressor.get(), bytes.data(), bytes.size(), discarded.data(),

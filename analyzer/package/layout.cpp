@@ -99,9 +99,7 @@ std::string abi_in(std::string_view kind, std::string_view name) {
 }
 
 bool is_android_abi(std::string_view name) {
-  constexpr std::string_view abis[] = {"arm64-v8a", "armeabi-v7a", "x86_64", "x86",
-                                       "riscv64",   "armeabi",     "mips",   "mips64"};
-  return std::ranges::count(abis, name) != 0;
+  return std::ranges::count(abi_folders, name) != 0;
 }
 
 bool is_manifest(std::string_view name) {

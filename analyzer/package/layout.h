@@ -20,6 +20,9 @@ std::string category_in(std::string_view kind, std::string_view name);
 // The ABI whose folder holds the file `name`, in a package of this kind; empty if none does.
 std::string abi_in(std::string_view kind, std::string_view name);
 
+constexpr std::string_view abi_folders[] = {"arm64-v8a", "armeabi-v7a", "x86_64", "x86",
+                                            "riscv64",   "armeabi",     "mips",   "mips64"};
+
 bool is_android_abi(std::string_view name);
 
 // A package's manifest, or that of a bundle's module.

@@ -39,7 +39,7 @@ FileFacts read_member(const ReadContext& context, const PendingFile& member) {
       result.failure = "it is " + describe_stray_file(file.bytes).value_or("not what its name says");
     }
   } catch (const std::bad_alloc&) {
-    result.failure = "it does not fit in memory";
+    throw;  // no fault of the file's, and a report without it would mislead
   } catch (const std::exception& error) {
     result.failure = error.what();
   }
@@ -52,7 +52,7 @@ FileFacts read_member(const ReadContext& context, const PendingFile& member) {
   if (!model && !result.hash && member.entry.bytes >= smallest_hidden_model)
     result.inside.clues.push_back({ModelClue::Kind::opaque_file, path});
   const std::string_view cost = model ? "it may hide a model" : "only its size is counted";
-  result.inside.diagnostics.push_back({path, fmt::format("not read: {}; {}", *result.failure, cost)});
+  result.inside.diagnostics.push_back({path, fmt::format("not read: {}; {}", *result.failure, cost), true});
   return result;
 }
 

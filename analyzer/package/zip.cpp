@@ -109,7 +109,7 @@ Blob inflate(Bytes stored, uint64_t size) {
   const std::shared_ptr<uint8_t[]> buffer(new uint8_t[size]);  // left unfilled: inflating writes every byte
   // Kept per thread: making one takes longer than inflating a small entry.
   thread_local const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
-      decompressor(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+      decompressor(allocated(libdeflate_alloc_decompressor()), libdeflate_free_decompressor);
   if (libdeflate_deflate_decompress(decompressor.get(), stored.data(), stored.size(), buffer.get(), size,
                                     nullptr) != LIBDEFLATE_SUCCESS) {
     throw Error("its compressed data is damaged");

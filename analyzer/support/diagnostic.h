@@ -8,6 +8,7 @@ namespace tare {
 struct Diagnostic {
   std::string path;
   std::string message;
+  bool is_unread = false;  // nothing is known of the file but its name and size
 };
 
 }  // namespace tare

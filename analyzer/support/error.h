@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <new>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
@@ -16,5 +17,13 @@ class Error : public std::runtime_error {
   explicit Error(fmt::format_string<Arguments...> format, Arguments&&... arguments)
       : std::runtime_error(fmt::format(format, std::forward<Arguments>(arguments)...)) {}
 };
+
+// For what a C library allocates. Running out of memory is never an Error, which would be held against the
+// file being read: it ends the command.
+template <typename Object>
+Object* allocated(Object* object) {
+  if (object == nullptr) throw std::bad_alloc();
+  return object;
+}
 
 }  // namespace tare

@@ -15,6 +15,7 @@ namespace tare {
 namespace {
 
 [[noreturn]] void fail(const std::filesystem::path& path) {
+  if (errno == ENOMEM) throw std::bad_alloc();
   throw Error("{}: {}", path.string(), std::generic_category().message(errno));
 }
 

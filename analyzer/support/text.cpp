@@ -78,6 +78,28 @@ std::string_view base_name(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }
 
+std::string escape_bidi_controls(std::string_view text) {
+  const auto is_control = [](llvm::UTF32 code) {
+    return code == 0x61c || code == 0x200e || code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+  };
+  std::string result;
+  result.reserve(text.size());
+  const Bytes bytes = as_bytes(text);
+  for (const uint8_t *next = bytes.data(), *end = next + bytes.size(); next != end;) {
+    const uint8_t* after = next;
+    llvm::UTF32 code = 0;
+    if (*next >= 0xc0) llvm::convertUTF8Sequence(&after, end, &code, llvm::strictConversion);
+    if (is_control(code)) {
+      result += fmt::format("\\u{:04x}", code);
+      next = after;
+    } else {
+      result += static_cast<char>(*next++);
+    }
+  }
+  return result;
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {
@@ -89,7 +111,7 @@ std::string printable(std::string_view text) {
     result += keep ? std::string(text.substr(0, length)) : fmt::format("\\x{:02x}", rest[0]);
     text.remove_prefix(length);
   }
-  return result;
+  return escape_bidi_controls(result);
 }
 
 std::string shell_word(std::string_view text) {
@@ -98,6 +120,17 @@ std::string shell_word(std::string_view text) {
   };
   if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
   return "'" + join(split(text, '\''), "'\\''") + "'";
+}
+
+std::string shell_path(std::string_view path) {
+  const std::string word = fmt::format("{}{}", path.starts_with('-') ? "./" : "", path);
+  if (printable(word) == word) return shell_word(word);
+  std::string escaped;
+  for (const uint8_t byte : as_bytes(word)) {
+    const bool is_plain = byte >= ' ' && byte < 0x7f && byte != '\'' && byte != '\\';
+    escaped += is_plain ? std::string(1, static_cast<char>(byte)) : fmt::format("\\{:03o}", byte);
+  }
+  return "$'" + escaped + "'";
 }
 
 }  // namespace tare

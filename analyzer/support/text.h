@@ -61,10 +61,17 @@ std::pair<int, int> release_series(std::string_view version);
 // What follows the last '/'.
 std::string_view base_name(std::string_view path);
 
-// Valid UTF-8 with no control characters: other bytes become \xNN. For a user's text on a terminal.
+// The characters that reorder or break the text around them, unseen, become \uNNNN.
+std::string escape_bidi_controls(std::string_view text);
+
+// The same, as valid UTF-8 with no control characters: other bytes become \xNN. For a user's text on a
+// terminal.
 std::string printable(std::string_view text);
 
 // One word for a POSIX shell, quoted only if it needs to be.
 std::string shell_word(std::string_view text);
+
+// A file's name in a suggested command: it is never taken for an option, and printable() leaves it alone.
+std::string shell_path(std::string_view path);
 
 }  // namespace tare

@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -62,7 +63,14 @@ struct Workers::Pool {
 
 Workers::Workers(unsigned threads) : pool_(std::make_unique<Pool>()) {
   if (threads == 0) threads = std::max(1U, std::thread::hardware_concurrency());
-  for (unsigned i = 1; i < threads; ++i) pool_->threads.emplace_back([this] { pool_->serve(); });
+  pool_->threads.reserve(threads);
+  for (unsigned i = 1; i < threads; ++i) {
+    try {
+      pool_->threads.emplace_back([this] { pool_->serve(); });
+    } catch (const std::system_error&) {
+      break;  // the system allows no more, and fewer give the same result
+    }
+  }
 }
 
 Workers::~Workers() {

@@ -1,6 +1,7 @@
 """The Flex delegate's findings and recipe, with the real TensorFlow Lite and a small stand-in for Flex."""
 
 import json
+import random
 import subprocess
 import zipfile
 
@@ -111,3 +112,11 @@ def test_native_code_must_attach_the_delegate(tare, clang, app, flex, tmp_path, 
         assert finding["path"].endswith("libnative-lib.so")
         assert "getNativeHandle" in finding["snippet"]
         assert "TfLiteInterpreterOptionsAddDelegate(options" in finding["snippet"]
+
+
+def test_dropping_the_flex_library_is_conditional_if_there_may_be_more_models(tare, corpus, app, flex):
+    apk = app(corpus("face_detection_short_range.tflite").read_bytes(), flex)
+    assert not findings(tare, apk)["unused-flex-library"]["conditional"]
+    with zipfile.ZipFile(apk, "a") as archive:
+        archive.writestr("assets/second.bin", random.Random(1).randbytes(2_000_000))
+    assert findings(tare, apk)["unused-flex-library"]["conditional"]

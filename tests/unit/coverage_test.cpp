@@ -42,6 +42,7 @@ Library onnx_library(std::vector<Registration> kernels, std::set<std::string> fe
 
 Inventory app(std::vector<Library> libraries, const std::vector<std::string>& files) {
   Inventory inventory{.inputs = {{.kind = "apk"}}, .libraries = std::move(libraries)};
+  for (Library& library : inventory.libraries) library.app = 0;
   for (const std::string& file : files) {
     inventory.models.push_back(read_model(file, "model" + std::to_string(inventory.models.size())));
   }
