@@ -4,8 +4,8 @@
 #include <iterator>
 
 #include "advisor/budgets/path_pattern.h"
+#include "advisor/budgets/pattern_slips.h"
 #include "advisor/diff/match_files.h"
-#include "analyzer/models/spelling.h"
 #include "analyzer/support/error.h"
 
 namespace tare {
@@ -29,10 +29,11 @@ struct Covered {
 
 Covered cover_path(const Snapshot& release, const Budget& budget) {
   Covered covered;
+  const PathPattern pattern(budget.name);
   const File* last = nullptr;  // an archive's files follow it, and are counted with it
   for (const File& file : release.files) {
     if (last != nullptr && file.depth > last->depth) continue;
-    last = matches_path(budget.name, file.path) ? &file : nullptr;
+    last = pattern.matches(file.path) ? &file : nullptr;
     if (last == nullptr) continue;
     covered.files.insert(&file);
     covered.bytes += measured(file.sizes, budget.measure);
@@ -71,10 +72,13 @@ class Checker {
           fmt::format("budget \"{}\" was not checked: it needs --baseline", budget.text));
     const Covered now = cover(release_, budget, name);
     const Covered then = baseline_ != nullptr ? cover(*baseline_, budget, name) : Covered();
+    if (budget.scope == Scope::path) look_for_slips(budget);
     // A limit of nothing forbids a thing, so it is meant to match nothing.
-    if (!now.exists && (budget.bytes != 0 || budget.percent))
+    if (!now.exists && (budget.bytes != 0 || budget.percent)) {
       checks_.warnings.push_back(
           fmt::format("budget \"{}\" matches nothing in {}", budget.text, release_.path));
+      if (then.bytes == 0) return;
+    }
     result.bytes = static_cast<int64_t>(now.bytes - (budget.is_growth ? then.bytes : 0));
     const double share = static_cast<double>(then.bytes) * budget.percent.value_or(0) / 100;
     result.limit_bytes = budget.percent ? static_cast<uint64_t>(std::min(share, 1e18)) : budget.bytes;
@@ -82,6 +86,16 @@ class Checker {
   }
 
  private:
+  void look_for_slips(const Budget& budget) const try {
+    refuse_pattern_slips(budget.name, release_);
+    if (const auto deeper = deeper_pattern(budget.name, release_)) {
+      checks_.warnings.push_back(fmt::format(
+          "budget \"{}\" leaves out the files in deeper folders; {} has them", budget.text, *deeper));
+    }
+  } catch (const Error& error) {
+    throw Error("budget \"{}\": {}", budget.text, error.what());
+  }
+
   void find_causes(BudgetResult& result, const Covered& then, const Covered& now) const {
     const auto size_in = [&](const Covered& covered, const File* file) {
       return covered.files.contains(file) ? static_cast<int64_t>(measured(file->sizes, result.budget.measure))
@@ -110,20 +124,13 @@ class Checker {
 }  // namespace
 
 void suppress_findings(const Policy& policy, std::vector<Finding>& findings, Checks& checks) {
-  std::vector<std::string> rules;
-  rules.reserve(findings.size());
-  for (const Finding& finding : findings) rules.push_back(finding.rule);
   for (const Suppression& suppression : policy.suppressions) {
+    const PathPattern pattern(suppression.pattern);
     const auto is_meant = [&](const Finding& finding) {
-      return folded(finding.rule) == folded(suppression.rule) &&
-             matches_path(suppression.pattern, finding.path);
+      return finding.rule == suppression.rule && pattern.matches(finding.path);
     };
     std::ranges::copy_if(findings, std::back_inserter(checks.suppressed), is_meant);
-    if (std::erase_if(findings, is_meant) != 0) continue;
-    const std::string close = closest_spelling(suppression.rule, rules);
-    if (close.empty() || close == suppression.rule) continue;
-    checks.warnings.push_back(
-        fmt::format("no {} finding was there to suppress; did you mean {}?", suppression.rule, close));
+    std::erase_if(findings, is_meant);
   }
 }
 

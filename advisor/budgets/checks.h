@@ -30,13 +30,14 @@ struct BudgetResult {
 struct Checks {
   std::vector<BudgetResult> budgets;
   std::vector<Finding> suppressed;
-  std::vector<std::string> warnings;  // of a budget or suppression that did nothing
+  std::vector<std::string> warnings;  // of a budget that did nothing
 };
 
 // Moves the findings that the policy suppresses into `checks`.
 void suppress_findings(const Policy& policy, std::vector<Finding>& findings, Checks& checks);
 
-// `baseline` may be null. Throws Error if either is a report of `tare size`, which lists no files.
+// `baseline` may be null. Throws Error if either is a report of `tare size`, which lists no files,
+// or for a slip in a pattern.
 void check_budgets(const Policy& policy, const Snapshot& release, const Snapshot* baseline, Checks& checks);
 
 // Whether a budget is breached, or a finding is as severe as the policy fails on.

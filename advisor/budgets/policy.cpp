@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "advisor/budgets/amount.h"
+#include "advisor/budgets/path_pattern.h"
+#include "advisor/rules/rule_ids.h"
 #include "analyzer/models/plain_text.h"
 #include "analyzer/models/spelling.h"
 #include "analyzer/support/error.h"
@@ -67,7 +69,19 @@ void take_qualifiers(std::string_view& words, Budget& budget) {
 std::string pattern_of(std::string_view text) {
   if (unquoted(text) == text && text.find_first_of(blanks) != std::string_view::npos)
     throw Error("\"{}\" is several words; put a pattern with spaces in quotes", text);
-  return join(split(unquoted(text), '\\'), "/");
+  // Windows' separator is welcome, but "\." is a regular expression's.
+  if (text.find("\\.") != std::string_view::npos)
+    throw Error("{}: a pattern is no regular expression; write *.so, with / between folders", text);
+  std::string pattern = join(split(unquoted(text), '\\'), "/");
+  alternatives_of(pattern);
+  return pattern;
+}
+
+// one_of() passes over punctuation, and would read "x86*" as one ABI.
+std::string abi_named(std::string_view word) {
+  if (word.find_first_of("*?![]{},|") != std::string_view::npos)
+    throw Error("\"{}\" is not an ABI; name one, or * for each", word);
+  return one_of(word, {"arm64-v8a", "armeabi-v7a", "armeabi", "x86", "x86_64", "riscv64"}, "an ABI");
 }
 
 void read_subject(std::string_view words, Budget& budget) {
@@ -81,10 +95,8 @@ void read_subject(std::string_view words, Budget& budget) {
   if (budget.scope == Scope::total) return;
   if (unquoted(rest).empty())
     throw Error("{} needs {}", first, first == "abi" ? "a name, or *" : "a pattern");
-  budget.name = budget.scope == Scope::path || unquoted(rest) == "*"
-                    ? pattern_of(rest)
-                    : one_of(unquoted(rest),
-                             {"arm64-v8a", "armeabi-v7a", "armeabi", "x86", "x86_64", "riscv64"}, "an ABI");
+  budget.name =
+      budget.scope == Scope::path || unquoted(rest) == "*" ? pattern_of(rest) : abi_named(unquoted(rest));
 }
 
 std::string spelling_of(const Budget& budget, std::string_view limit) {
@@ -163,7 +175,7 @@ std::vector<Suppression> parse_suppressions(std::string_view text) {
   while (rules.ends_with(',') && !text.empty()) rules += take_first_word(text);
   std::vector<Suppression> suppressions;
   for (const std::string_view rule : split(rules, ',')) {
-    if (!rule.empty()) suppressions.push_back({lower_case(rule), pattern_of(text)});
+    if (!rule.empty()) suppressions.push_back({one_of(rule, rule_ids(), "a rule"), pattern_of(text)});
   }
   if (suppressions.empty()) throw Error("expected a rule's id, such as unused-ops");
   return suppressions;
@@ -178,7 +190,10 @@ Policy read_budget_file(Bytes bytes) {
   for (const Setting& setting : settings) {
     try {
       if (setting.key == "failon") {
-        policy.fail_on = one_of(setting.value, fail_on_levels(), "a severity");
+        const std::string level = one_of(setting.value, fail_on_levels(), "a severity");
+        if (!policy.fail_on.empty() && policy.fail_on != level)
+          throw Error("an earlier line has fail-on = {}", policy.fail_on);
+        policy.fail_on = level;
       } else if (setting.key == "suppress") {
         std::ranges::move(parse_suppressions(setting.value), std::back_inserter(policy.suppressions));
       } else if (setting.key != "version") {

@@ -167,7 +167,7 @@ def test_suppressing(tare, lone_model, tmp_path):
     audit = ["audit", lone_model, "--fail-on", "note"]
     tare(*audit, code=1)
     tare(*audit, "--suppress", f"{rule}:*.onnx", code=1)
-    assert f"did you mean {rule}?" in tare(*audit, "--suppress", "model-witout-runtime", code=1).stderr
+    assert f"did you mean {rule}?" in tare(*audit, "--suppress", "model-witout-runtime", code=2).stderr
     report = tare.json(*audit, "--suppress", f"{rule}:*.tflite")
     assert (report["findings"], [each["rule"] for each in report["suppressed_findings"]]) == ([], [rule])
 

@@ -1,9 +1,15 @@
 #include "advisor/budgets/path_pattern.h"
+#include "advisor/budgets/pattern_slips.h"
 #include "advisor/budgets/policy.h"
 #include "tests/fuzz/fuzz.h"
 
 void tare::fuzz(Bytes input) {
   const Policy policy = read_budget_file(input);
-  for (const Budget& budget : policy.budgets) matches_path(budget.name, "libs/a.aar!/jni/arm64-v8a/liba.so");
-  for (const Suppression& each : policy.suppressions) matches_path(each.pattern, each.pattern);
+  const Snapshot release{.path = "app.apk", .kind = "apk", .files = {{"libs/a.aar!/jni/arm64-v8a/liba.so"}}};
+  for (const Budget& budget : policy.budgets) {
+    PathPattern(budget.name).matches(release.files.front().path);
+    allowing_errors([&] { refuse_pattern_slips(budget.name, release); });
+    deeper_pattern(budget.name, release);
+  }
+  for (const Suppression& each : policy.suppressions) PathPattern(each.pattern).matches(each.pattern);
 }
