@@ -1,3 +1,4 @@
+#include "advisor/overview.h"
 #include "advisor/review.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/output.h"
@@ -11,7 +12,6 @@
 #include "cli/shared_options.h"
 #include "reports/audit_report.h"
 #include "reports/checks_report.h"
-#include "reports/overview_json.h"
 #include "reports/prune_routes.h"
 #include "reports/read_report.h"
 
@@ -30,7 +30,7 @@ struct AuditOptions : SharedOptions {
 std::string recipe_command(const SharedOptions& options) {
   std::string command = "tare recipe";
   const auto add = [&](std::string_view flag, const std::vector<std::string>& values) {
-    for (const std::string& value : values) command += std::string(flag) + shell_word(value);
+    for (const std::string& value : values) command += std::string(flag) + shell_path(value);
   };
   add(" ", options.request.inputs);
   add(" --model ", options.request.models);
@@ -49,9 +49,8 @@ ExitCode audit(AuditOptions options) {
   if (!options.baseline.empty() && policy.budgets.empty())
     throw Error("--baseline needs a budget; to see what changed, use tare diff");
   const ReviewOptions review_options{options.min_sdk, parse_play_limits(options.play_limits)};
-  check_html_path(options.html, options.request);
-  refuse_to_replace(options.html, options.checks.budget_files);
   refuse_to_replace(options.html, {options.baseline});
+  check_html_path(options.html, options.request, options.checks.budget_files);
   Workers workers(options.threads);
   const std::optional<Snapshot> baseline = with_progress(
       "Reading the baseline", [&] { return read_baseline(options.baseline, options, workers); });
@@ -66,10 +65,9 @@ ExitCode audit(AuditOptions options) {
                   baseline ? &*baseline : nullptr, checks);
   const auto prune = [&](const Library& library) { return prune_command(inventory, library); };
   const auto json = [&] {
-    const std::string report =
-        with_overview(audit_json(inventory, advice, options.request.exact),
-                      overview_of(inventory, advice, {recipe_command(options), prune}));
-    return policy.budgets.empty() && policy.suppressions.empty() ? report : with_checks(report, checks);
+    const Overview overview = overview_of(inventory, advice, {recipe_command(options), prune});
+    const bool has_checks = !policy.budgets.empty() || !policy.suppressions.empty();
+    return audit_json(inventory, advice, options.request.exact, &overview, has_checks ? &checks : nullptr);
   };
   const AuditView view{recipe_command(options), options.shows_all};
   if (!options.html.empty()) {

@@ -1,3 +1,4 @@
+#include "analyzer/support/error.h"
 #include "analyzer/support/output.h"
 #include "cli/check_options.h"
 #include "cli/commands.h"
@@ -36,13 +37,17 @@ Document document_for(const Diff& diff, const Checks& checks, const DiffOptions&
 
 ExitCode run_diff(DiffOptions options) {
   options.request.inputs = {options.paths[0], options.paths[1]};
-  check_html_path(options.html, options.request);
-  refuse_to_replace(options.html, options.checks.budget_files);
   refuse_to_replace(options.html, options.breakdown.debug_files);
+  check_html_path(options.html, options.request, options.checks.budget_files);
   const Policy policy = read_policy(options.checks, true);
   std::optional<Snapshot> sides[] = {read_saved_report(options.paths[0]),
                                      read_saved_report(options.paths[1])};
-  for (const auto& side : sides) measure_like(side, options);
+  for (const auto& side : sides) {
+    measure_like(side, options);
+    if (side && side->tree && !policy.fail_on.empty() && policy.fail_on != "never")
+      throw Error("{}: a report of `tare size` has no findings to fail on; save that of `tare audit`",
+                  side->source);
+  }
   Workers workers(options.threads);
   with_progress("Reading both releases", [&] {
     workers.for_each(2, [&](size_t i) {
@@ -59,7 +64,7 @@ ExitCode run_diff(DiffOptions options) {
   check_budgets(policy, after, &before, checks);
   const Diff diff =
       with_progress("Comparing", [&] { return compare(before, after, options.breakdown, workers); });
-  const auto json = [&] { return with_checks(diff_json(diff, options.most_rows.value_or(0)), checks); };
+  const auto json = [&] { return diff_json(diff, checks, options.most_rows.value_or(0)); };
   if (!options.html.empty()) {
     write_html(options.html,
                {.command = "diff",

@@ -2,6 +2,7 @@
 
 #include "advisor/recipes/recipe.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/file_kind.h"
 #include "analyzer/support/output.h"
 #include "analyzer/support/text.h"
 
@@ -11,10 +12,13 @@ void add_html_option(Command& command, std::string& path) {
   command.option("--html", path, "Also write the report to this file, as one page that works offline");
 }
 
-void check_html_path(const std::string& path, const AnalysisRequest& request) {
+void check_html_path(const std::string& path, const AnalysisRequest& request,
+                     const std::vector<std::string>& other_inputs) {
   if (path.empty()) return;
   for (const auto* files : {&request.inputs, &request.models, &request.op_lists})
     refuse_to_overwrite(path, *files);
+  refuse_to_replace(path, other_inputs);
+  refuse_other_kind(path, html_kind);
 }
 
 std::string page_title(const std::vector<std::string>& inputs) {

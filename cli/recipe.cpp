@@ -25,6 +25,7 @@ struct RecipeCommand {
   RecipeOptions recipe;
   HostRequest host;
   std::string output;
+  bool force = false;
   Format format;
 };
 
@@ -37,6 +38,7 @@ ExitCode run(const RecipeCommand& options) {
   inputs.insert(inputs.end(), request.models.begin(), request.models.end());
   inputs.insert(inputs.end(), request.op_lists.begin(), request.op_lists.end());
   if (inputs.empty()) throw Error("give an app, a library or a model (see --help)");
+  if (!options.host.library.empty()) inputs.push_back(options.host.library);
 
   Workers workers(options.shared.threads);
   std::optional<OrtHost> host;
@@ -46,7 +48,7 @@ ExitCode run(const RecipeCommand& options) {
   warn(inventory.diagnostics);
   Recipe recipe;
   try {
-    OutputDirectory output(options.output, inputs);
+    OutputDirectory output(options.output, inputs, FolderKind::recipe, options.force);
     RecipeOptions wishes = with_shared_options(options.recipe, options.shared);
     wishes.has_host_library = host.has_value();
     if (const std::vector<Sign> signs = signs_against_recipe(inventory, wishes); !signs.empty()) {
@@ -77,6 +79,7 @@ void add_recipe_command(CommandLine& command_line) {
   command.option("INPUT", options->shared.request.inputs, "An APK, AAR, folder, library or model");
   command.option("-o,--output", options->output, "The folder to write");
   command.require("--output");
+  command.flag("--force", options->force, "Replace the files in that folder that you have edited");
   add_shared_options(command, options->shared);
   command.option("--profile", options->recipe.profile, "What to favour: size or speed");
   command.restrict_to("--profile", profile_names());

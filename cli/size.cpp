@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "analyzer/support/output.h"
 #include "cli/commands.h"
 #include "cli/debug_file_option.h"
 #include "cli/html_output.h"
@@ -22,15 +21,13 @@ struct SizeOptions : SharedOptions {
   BreakdownRequest breakdown;
 };
 
-// A page has room for more rows than a terminal, unless their number was asked for.
-void write_page(const Inventory& inventory, SizeOptions options, const std::vector<Diagnostic>& diagnostics,
+void write_page(const Inventory& inventory, const SizeOptions& options, std::string report,
                 bool maps_contents, Workers& workers) {
   const Progress progress("Making the page");
-  BreakdownRequest& request = options.breakdown;
-  request.most_rows = options.most_rows.value_or(0);
+  const BreakdownRequest& request = options.breakdown;
   Page page{.command = "size",
             .title = page_title(options.request.inputs),
-            .report = size_json(break_down(inventory, request, workers), request, diagnostics),
+            .report = std::move(report),
             .keeps_all_rows = options.most_rows.has_value()};
   if (maps_contents) page.map = map_contents(inventory, advise(inventory, workers), request, workers);
   write_html(options.html, std::move(page));
@@ -38,8 +35,7 @@ void write_page(const Inventory& inventory, SizeOptions options, const std::vect
 
 ExitCode print_sizes(SizeOptions options) {
   auto& dimensions = options.breakdown.dimensions;
-  check_html_path(options.html, options.request);
-  refuse_to_replace(options.html, options.breakdown.debug_files);
+  check_html_path(options.html, options.request, options.breakdown.debug_files);
   const bool maps_contents =
       !options.html.empty() && dimensions.empty() && !options.most_rows && options.breakdown.filter.empty();
   options.breakdown.most_rows = options.most_rows.value_or(usual_rows);
@@ -54,12 +50,19 @@ ExitCode print_sizes(SizeOptions options) {
   Workers workers(options.threads);
   const Inventory inventory = with_progress("Reading", [&] { return analyze(options.request, workers); });
   if (dimensions.empty()) dimensions = {inventory.inputs.front().kind == "library" ? "sections" : "entries"};
-  const Breakdown breakdown =
-      with_progress("Breaking down", [&] { return break_down(inventory, options.breakdown, workers); });
+  std::vector requests{options.breakdown};
+  // A page has room for more rows than a terminal, unless their number was asked for.
+  if (!options.html.empty() && !options.most_rows) requests.emplace_back(options.breakdown).most_rows = 0;
+  const std::vector<Breakdown> breakdowns =
+      with_progress("Breaking down", [&] { return break_down_each(inventory, requests, workers); });
+  const Breakdown& breakdown = breakdowns.front();
   refuse_unused(breakdown.unused_debug_files);
   std::vector<Diagnostic> diagnostics = inventory.diagnostics;
   diagnostics.insert(diagnostics.end(), breakdown.diagnostics.begin(), breakdown.diagnostics.end());
-  if (!options.html.empty()) write_page(inventory, options, diagnostics, maps_contents, workers);
+  if (!options.html.empty()) {
+    write_page(inventory, options, size_json(breakdowns.back(), requests.back(), diagnostics), maps_contents,
+               workers);
+  }
   print({[&] { return size_json(breakdown, options.breakdown, diagnostics); },
          [&] { return size_document(breakdown, options.breakdown); }, diagnostics},
         options.format);

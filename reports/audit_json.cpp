@@ -5,8 +5,10 @@
 #include "analyzer/elf/image.h"
 #include "analyzer/models/tvm.h"
 #include "reports/audit_report.h"
+#include "reports/checks_report.h"
 #include "reports/json.h"
 #include "reports/names.h"
+#include "reports/overview_json.h"
 #include "reports/package_json.h"
 #include "reports/prune_routes.h"
 
@@ -177,9 +179,12 @@ Json report_json(const Inventory& inventory, const Advice& advice, bool is_audit
 
 }  // namespace
 
-std::string audit_json(const Inventory& inventory, const Advice& advice, bool is_exact) {
+std::string audit_json(const Inventory& inventory, const Advice& advice, bool is_exact,
+                       const Overview* overview, const Checks* checks) {
   Json json = report_json(inventory, advice, true);
   json["download_method"] = is_exact ? "zlib-9" : "estimate";
+  if (overview != nullptr) json["overview"] = overview_json(*overview);
+  if (checks != nullptr) add_checks_json(json, *checks);
   return json_text(json);
 }
 

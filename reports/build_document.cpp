@@ -38,7 +38,7 @@ std::string build_command(const Recipe& recipe, const std::string& directory) {
     if (!runtime.source_marker.empty() && checkouts.insert(checkout).second)
       sources += " --source " + checkout;
   }
-  return fmt::format("tare build {}{} -o slim", shell_word(directory), sources);
+  return fmt::format("tare build {}{} -o slim", shell_path(directory), sources);
 }
 
 void write_built_library(const BuiltLibrary& library, Document& document) {

@@ -102,9 +102,9 @@ Document with_checks(Document document, const Checks& checks) {
   return document;
 }
 
-std::string with_checks(const std::string& json, const Checks& checks) {
-  return with_members(json, {{"budgets", json_array(checks.budgets, budget_json)},
-                             {"suppressed_findings", json_array(checks.suppressed, brief_finding_json)}});
+void add_checks_json(Json& report, const Checks& checks) {
+  report["budgets"] = json_array(checks.budgets, budget_json);
+  report["suppressed_findings"] = json_array(checks.suppressed, brief_finding_json);
 }
 
 }  // namespace tare

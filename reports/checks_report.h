@@ -1,6 +1,7 @@
 // Budgets and suppressions, in the report of `audit` or `diff`.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 
 #include "advisor/budgets/checks.h"
@@ -15,6 +16,6 @@ std::string describe_breach(const BudgetResult& result);
 Document with_checks(Document document, const Checks& checks);
 
 // Adds "budgets" and "suppressed_findings".
-std::string with_checks(const std::string& json, const Checks& checks);
+void add_checks_json(nlohmann::ordered_json& report, const Checks& checks);
 
 }  // namespace tare

@@ -1,3 +1,4 @@
+#include "reports/checks_report.h"
 #include "reports/diff_report.h"
 #include "reports/json.h"
 
@@ -75,27 +76,29 @@ Json rename_json(const Pair<Snapshot::File>& pair) {
 
 }  // namespace
 
-std::string diff_json(const Diff& diff, unsigned most_rows) {
+std::string diff_json(const Diff& diff, const Checks& checks, unsigned most_rows) {
   const auto library = [&](const LibraryChange& change) { return library_json(change, most_rows); };
-  return json_text({{"schema_version", schema_version},
-                    {"old", side_json(diff.before)},
-                    {"new", side_json(diff.after)},
-                    {"dimensions", diff.dimensions},
-                    {"unpacked", diff.is_unpacked},
-                    {"bytes", diff.total.growth()},
-                    {"vm_bytes", diff.total.vm_growth},
-                    {"old_bytes", diff.total.old_bytes},
-                    {"new_bytes", diff.total.new_bytes},
-                    {"old_download_bytes", or_null(diff.before.total.download)},
-                    {"new_download_bytes", or_null(diff.after.total.download)},
-                    {"rows", rows_json(diff.total, most_rows)},
-                    {"renamed", json_array(diff.renamed, rename_json)},
-                    {"abis", json_array(diff.abis, abi_json)},
-                    {"libraries", json_array(diff.libraries, library)},
-                    {"models", json_array(diff.models, model_json)},
-                    {"findings", json_array(diff.new_findings, brief_finding_json)},
-                    {"resolved_findings", json_array(diff.resolved_findings, brief_finding_json)},
-                    {"diagnostics", diagnostics_json(diff.diagnostics)}});
+  Json report = {{"schema_version", schema_version},
+                 {"old", side_json(diff.before)},
+                 {"new", side_json(diff.after)},
+                 {"dimensions", diff.dimensions},
+                 {"unpacked", diff.is_unpacked},
+                 {"bytes", diff.total.growth()},
+                 {"vm_bytes", diff.total.vm_growth},
+                 {"old_bytes", diff.total.old_bytes},
+                 {"new_bytes", diff.total.new_bytes},
+                 {"old_download_bytes", or_null(diff.before.total.download)},
+                 {"new_download_bytes", or_null(diff.after.total.download)},
+                 {"rows", rows_json(diff.total, most_rows)},
+                 {"renamed", json_array(diff.renamed, rename_json)},
+                 {"abis", json_array(diff.abis, abi_json)},
+                 {"libraries", json_array(diff.libraries, library)},
+                 {"models", json_array(diff.models, model_json)},
+                 {"findings", json_array(diff.new_findings, brief_finding_json)},
+                 {"resolved_findings", json_array(diff.resolved_findings, brief_finding_json)},
+                 {"diagnostics", diagnostics_json(diff.diagnostics)}};
+  add_checks_json(report, checks);
+  return json_text(report);
 }
 
 }  // namespace tare

@@ -1,5 +1,6 @@
 #include "reports/json.h"
 
+#include "analyzer/support/text.h"
 #include "reports/names.h"
 
 namespace tare {
@@ -30,11 +31,7 @@ Json brief_finding_json(const Finding& finding) {
 }
 
 std::string json_text(const Json& json) {
-  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
-std::string with_members(const std::string& object, const Json& members) {
-  return object.substr(0, object.rfind("\n}")) + "," + json_text(members).substr(1);
+  return escape_bidi_controls(json.dump(1, ' ', false, Json::error_handler_t::replace)) + "\n";
 }
 
 }  // namespace tare

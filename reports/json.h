@@ -43,7 +43,4 @@ Json brief_finding_json(const Finding& finding);
 // Bytes that are not UTF-8 become U+FFFD, so that the output is always valid.
 std::string json_text(const Json& json);
 
-// Adds members to what json_text() made of an object, without parsing a large report again.
-std::string with_members(const std::string& object, const Json& members);
-
 }  // namespace tare

@@ -1,6 +1,5 @@
 #include "reports/overview_json.h"
 
-#include "reports/json.h"
 #include "reports/names.h"
 
 namespace tare {
@@ -27,6 +26,8 @@ Json action_json(const Action& action) {
           {"conditional", action.is_conditional}};
 }
 
+}  // namespace
+
 Json overview_json(const Overview& overview) {
   const AuditVerdict& verdict = overview.verdict;
   return {{"health", verdict.health == Health::good     ? "good"
@@ -36,12 +37,6 @@ Json overview_json(const Overview& overview) {
           {"reason", text_or_null(verdict.reason)},
           {"devices", json_array(overview.devices, device_json)},
           {"actions", json_array(overview.actions, action_json)}};
-}
-
-}  // namespace
-
-std::string with_overview(const std::string& json, const Overview& overview) {
-  return with_members(json, {{"overview", overview_json(overview)}});
 }
 
 }  // namespace tare

@@ -14,7 +14,7 @@ namespace tare {
 
 std::string prune_command(const Inventory& inventory, const Library& library) {
   const std::filesystem::path input = inventory.inputs[library.input].path;
-  std::string command = "tare prune " + shell_word(input.string());
+  std::string command = "tare prune " + shell_path(input.string());
   std::set<std::string> named;
   for (const Model& model : inventory.models) {
     // A model may lie inside an archive, or at an offset in another file.
@@ -22,13 +22,13 @@ std::string prune_command(const Inventory& inventory, const Library& library) {
     const auto entry = std::ranges::find(inventory.entries, file, &Entry::path);
     if (entry != inventory.entries.end()) file = inventory.inputs[entry->input].path;
     if (file != input && named.insert(file).second)
-      command += (model.format == "ops" ? " --ops " : " --model ") + shell_word(file);
+      command += (model.format == "ops" ? " --ops " : " --model ") + shell_path(file);
   }
   // A library keeps its name, since that is what the app loads.
   const bool is_library = inventory.inputs[library.input].kind == "library";
   if (inventory.has_all_models) command += " --all-models";
   return command + " -o " +
-         shell_word(is_library ? "pruned/" + input.filename().string()
+         shell_path(is_library ? "pruned/" + input.filename().string()
                                : input.stem().string() + "-pruned" + input.extension().string());
 }
 

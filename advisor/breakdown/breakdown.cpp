@@ -3,7 +3,9 @@
 #include "advisor/breakdown/breakdown.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
+#include <unordered_map>
 #include <utility>
 
 #include "advisor/breakdown/file_part.h"
@@ -88,11 +90,32 @@ std::string name_of_unread(const Dimension& dimension, const Entry* entry) {
   return is_native ? "[native code not read]" : "[not native code]";
 }
 
+// A library's labellings. One that another breakdown wants too is kept for it.
+class Labellings {
+ public:
+  Labellings(LibraryView& view, bool is_shared) : view_(view), is_shared_(is_shared) {}
+
+  LibraryView& view() const { return view_; }
+
+  Labelling of(const Dimension& dimension) {
+    if (!is_shared_) return dimension.label(view_);
+    const auto found = made_.find(dimension.label);
+    if (found != made_.end()) return found->second;
+    return made_.emplace(dimension.label, dimension.label(view_)).first->second;
+  }
+
+ private:
+  LibraryView& view_;
+  bool is_shared_;
+  std::unordered_map<decltype(Dimension::label), Labelling> made_;
+};
+
 class Summer {
  public:
   Summer(const Inventory& inventory, const BreakdownRequest& request, Breakdown& breakdown)
       : inventory_(inventory),
         chosen_(choose_dimensions(request.dimensions)),
+        is_unpacked_(request.unpacked || looks_inside()),
         tree_(request),
         breakdown_(breakdown) {
     for (const Dimension& dimension : chosen_) {
@@ -101,13 +124,15 @@ class Summer {
   }
 
   bool looks_inside() const { return std::ranges::any_of(chosen_, &Dimension::looks_inside); }
+  bool is_unpacked() const { return is_unpacked_; }
 
   // What a segment maps is in memory, whether or not a section claims it.
-  void add_library(LibraryView& view, const Entry& entry) {
+  void add_library(Labellings& labellings, const Entry& entry) {
+    LibraryView& view = labellings.view();
     const Image& image = view.image;
     std::vector<Level> levels;
     levels.reserve(chosen_.size());
-    for (const Dimension& dimension : chosen_) levels.push_back(make_level(dimension, view, entry));
+    for (const Dimension& dimension : chosen_) levels.push_back(make_level(dimension, labellings, entry));
     Level segments{label_segments(view).runs};
     std::vector<uint64_t> mapped(image.segments.size() + 1);
     std::vector<uint32_t> path(levels.size());
@@ -168,6 +193,10 @@ class Summer {
   }
 
   void finish() {
+    for (const Overhead& overhead : inventory_.overhead) {
+      if (!is_unpacked_) add_file("[" + overhead.kind + "]", nullptr, overhead.bytes, 0);
+    }
+    breakdown_.is_unpacked = is_unpacked_ && !inventory_.overhead.empty();
     breakdown_.total = tree_.rows();
     breakdown_.filtered_out_bytes = tree_.filtered_out_bytes();
   }
@@ -177,11 +206,11 @@ class Summer {
     return file_names_.at(dimension.name)[&entry - inventory_.entries.data()];
   }
 
-  Level make_level(const Dimension& dimension, LibraryView& view, const Entry& entry) {
+  Level make_level(const Dimension& dimension, Labellings& labellings, const Entry& entry) {
     Labelling labelling =
         dimension.label != nullptr
-            ? dimension.label(view)
-            : label_whole(view.image,
+            ? labellings.of(dimension)
+            : label_whole(labellings.view().image,
                           {dimension.split != nullptr ? "[native code]" : file_name(dimension, entry)});
     Level level{std::move(labelling.runs)};
     for (Label& label : labelling.labels) {
@@ -194,6 +223,7 @@ class Summer {
 
   const Inventory& inventory_;
   std::vector<Dimension> chosen_;
+  bool is_unpacked_;
   std::map<std::string_view, std::vector<std::string>> file_names_;  // by dimension, then by entry
   SizeTree tree_;
   Breakdown& breakdown_;
@@ -213,38 +243,50 @@ std::vector<std::string> dimension_names() {
 }
 
 Breakdown break_down(const Inventory& inventory, const BreakdownRequest& request, Workers& workers) {
-  Breakdown breakdown;
-  Summer summer(inventory, request, breakdown);
-  const bool is_unpacked = request.unpacked || summer.looks_inside();
-  DebugFiles debug_files(request.debug_files, inventory.inputs);
+  return std::move(break_down_each(inventory, {request}, workers).front());
+}
+
+std::vector<Breakdown> break_down_each(const Inventory& inventory,
+                                       const std::vector<BreakdownRequest>& requests, Workers& workers) {
+  std::vector<Breakdown> breakdowns(requests.size());
+  std::deque<Summer> summers;
+  for (size_t i = 0; i < requests.size(); ++i) summers.emplace_back(inventory, requests[i], breakdowns[i]);
+  const BreakdownRequest& naming = requests.front();
+  DebugFiles debug_files(naming.debug_files, inventory.inputs);
 
   std::multimap<std::pair<std::string_view, uint64_t>, const Library*> libraries;
   for (const Library& library : inventory.libraries)
     libraries.emplace(std::pair(std::string_view(library.path), library.bytes), &library);
+  std::vector<Diagnostic> diagnostics;
   for (size_t i = 0; i < inventory.entries.size(); ++i) {
     const Entry& entry = inventory.entries[i];
-    if (is_unpacked ? holds_next_entry(inventory.entries, i) : entry.depth > 0) continue;
     const auto found = libraries.extract({entry.path, entry.bytes});
-    const Library* library = found ? found.mapped() : nullptr;
-    if (library != nullptr && summer.looks_inside()) {
-      LibraryView view(inventory, *library, workers);
-      view.debug_files = &debug_files;
-      view.charges_records = request.charges_records;
-      view.keeps_mangled = request.keeps_mangled;
-      summer.add_library(view, entry);
-      std::ranges::move(view.diagnostics, std::back_inserter(breakdown.diagnostics));
-    } else {
-      summer.add_file(entry.path, &entry, is_unpacked ? entry.bytes : entry.stored_bytes,
-                      library == nullptr ? 0 : memory_size_of(*library->image));
+    std::optional<LibraryView> view;
+    std::optional<Labellings> labellings;
+    if (found) {
+      view.emplace(inventory, *found.mapped(), workers);
+      view->debug_files = &debug_files;
+      view->charges_records = naming.charges_records;
+      view->keeps_mangled = naming.keeps_mangled;
+      labellings.emplace(*view, summers.size() > 1);
     }
+    for (Summer& summer : summers) {
+      if (summer.is_unpacked() ? holds_next_entry(inventory.entries, i) : entry.depth > 0) continue;
+      if (labellings && summer.looks_inside()) {
+        summer.add_library(*labellings, entry);
+      } else {
+        summer.add_file(entry.path, &entry, summer.is_unpacked() ? entry.bytes : entry.stored_bytes,
+                        view ? memory_size_of(view->image) : 0);
+      }
+    }
+    if (view) std::ranges::move(view->diagnostics, std::back_inserter(diagnostics));
   }
-  for (const Overhead& overhead : inventory.overhead) {
-    if (!is_unpacked) summer.add_file("[" + overhead.kind + "]", nullptr, overhead.bytes, 0);
+  for (Summer& summer : summers) summer.finish();
+  for (Breakdown& breakdown : breakdowns) {
+    breakdown.diagnostics = diagnostics;
+    breakdown.unused_debug_files = debug_files.unused();
   }
-  summer.finish();
-  breakdown.is_unpacked = is_unpacked && !inventory.overhead.empty();
-  breakdown.unused_debug_files = debug_files.unused();
-  return breakdown;
+  return breakdowns;
 }
 
 }  // namespace tare

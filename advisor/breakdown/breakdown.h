@@ -48,4 +48,9 @@ std::vector<std::string> dimension_names();
 // Throws Error if the filter is no regular expression, or a debug file cannot be opened.
 Breakdown break_down(const Inventory& inventory, const BreakdownRequest& request, Workers& workers);
 
+// One for each request, in a single pass that labels a library once for each dimension. The first request
+// says how symbols are named and charged.
+std::vector<Breakdown> break_down_each(const Inventory& inventory,
+                                       const std::vector<BreakdownRequest>& requests, Workers& workers);
+
 }  // namespace tare

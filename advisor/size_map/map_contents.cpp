@@ -125,20 +125,19 @@ class ContentsMapper {
 
   void add_views(MapRow& file, const Entry& entry, size_t library) {
     file.kind = "library";
-    if (inventory_.libraries[library].program) {
-      file.views.push_back({"ops", look_inside(entry, {"ops", "symbols"})});
-      if (library < advice_.libraries.size())
-        mark_uses(file.views.back().rows, advice_.libraries[library].coverage);
+    std::vector<BreakdownRequest> requests;
+    for (const std::string dimension : {"ops", "components"}) {
+      if (dimension == "ops" && !inventory_.libraries[library].program) continue;
+      BreakdownRequest& request = requests.emplace_back(request_);
+      request.dimensions = {dimension, "symbols"};
+      request.most_rows = 0;
     }
-    file.views.push_back({"components", look_inside(entry, {"components", "symbols"})});
-  }
-
-  std::vector<MapRow> look_inside(const Entry& entry, std::vector<std::string> dimensions) {
     one_file_.entries = {entry};
-    request_.dimensions = std::move(dimensions);
-    request_.most_rows = 0;
-    Breakdown breakdown = break_down(one_file_, request_, workers_);
-    return map_rows(breakdown.total.children, false);
+    std::vector<Breakdown> breakdowns = break_down_each(one_file_, requests, workers_);
+    for (size_t i = 0; i < requests.size(); ++i)
+      file.views.push_back({requests[i].dimensions.front(), map_rows(breakdowns[i].total.children, false)});
+    if (file.views.front().dimension == "ops" && library < advice_.libraries.size())
+      mark_uses(file.views.front().rows, advice_.libraries[library].coverage);
   }
 
   const Inventory& inventory_;

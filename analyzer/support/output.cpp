@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
-#include <set>
 #include <system_error>
 
 #include "analyzer/support/error.h"
+#include "analyzer/support/file_kind.h"
 #include "analyzer/support/mapped_file.h"
 #include "analyzer/support/text.h"
 
@@ -16,8 +16,6 @@ namespace tare {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view file_list_name = ".tare-files";
 
 void check(const std::error_code& error, const fs::path& path) {
   if (error) throw Error("{}: {}", path.string(), error.message());
@@ -64,41 +62,25 @@ std::error_code move_into_place(const fs::path& from, const fs::path& to) {
   return error;
 }
 
-std::set<std::string> files_under(const fs::path& folder) {
-  std::set<std::string> names;
-  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    if (entry.is_directory() && !entry.is_symlink()) continue;
-    names.insert(printable(entry.path().lexically_relative(folder).string()));
-  }
-  names.erase(std::string(file_list_name));
-  return names;
+void refuse_unwritable(const fs::path& path) {
+  if (::access(path.c_str(), W_OK) != 0) check({errno, std::generic_category()}, path);
 }
 
 // Such a folder could be moved aside, but then not removed.
 void refuse_read_only(const fs::path& folder) {
-  if (::access(folder.c_str(), W_OK) != 0) check({errno, std::generic_category()}, folder);
+  refuse_unwritable(folder);
   for (const auto& entry : fs::directory_iterator(folder)) {
     if (entry.is_directory() && !entry.is_symlink()) refuse_read_only(entry);
   }
 }
 
-void refuse_foreign_directory(const fs::path& folder) {
-  if (!fs::exists(folder)) return;
-  if (!fs::is_directory(folder)) throw Error("{}: is a file, and the output is a folder", folder.string());
-  if (folder == fs::current_path())
-    throw Error("{}: is the current folder; name a new one for the output", folder.string());
-  if (!fs::is_empty(folder)) {
-    if (!fs::exists(folder / file_list_name))
-      throw Error("{}: holds files that tare did not write; name a new folder", folder.string());
-    std::set<std::string> foreign = files_under(folder);
-    const Blob list = map_file(folder / file_list_name);
-    for (const std::string_view name : split(as_text(list.bytes), '\n')) foreign.erase(std::string(name));
-    if (!foreign.empty()) {
-      throw Error("{}: holds {}, which tare did not write; name a new folder", folder.string(),
-                  *foreign.begin());
-    }
-  }
-  refuse_read_only(folder);
+bool records(const FolderRecord& record, const std::string& name, const std::string& hash) {
+  const auto found = record.find(name);
+  return found != record.end() && found->second == hash;
+}
+
+std::string_view description_of(FolderKind kind) {
+  return kind == FolderKind::recipe ? "a recipe" : "built libraries";
 }
 
 }  // namespace
@@ -130,11 +112,25 @@ void refuse_to_overwrite(const fs::path& output, const std::vector<std::string>&
   }
 }
 
+void refuse_other_kind(const fs::path& output, std::string_view kind) {
+  std::error_code absent;
+  if (!fs::is_regular_file(output, absent)) return;
+  const Blob old = map_file(output);
+  const std::string old_kind = file_kind(output.filename().string(), old.bytes);
+  if (old.bytes.empty() || old_kind == kind) return;
+  throw Error("{}: is {}, and the output is {}; name another file, or remove this one", output.string(),
+              old_kind, kind);
+}
+
 void write_file(const fs::path& path, Bytes bytes, bool executable) {
   std::error_code absent;
   const fs::file_status old = fs::status(path, absent);
   if (fs::is_other(old)) return write_in_place(path, bytes, path);
   if (fs::is_directory(old)) throw Error("{}: is a folder, and the output is a file", path.string());
+  if (fs::exists(old) && !is_scratch(path)) {
+    refuse_other_kind(path, file_kind(path.filename().string(), bytes));
+    refuse_unwritable(path);
+  }
   const fs::path destination = resolved(path);
   // An interrupt waits for this file: writing would make it again after its removal.
   const auto lock = lock_scratch();
@@ -150,14 +146,64 @@ void write_file(const fs::path& path, std::string_view text, bool executable) {
   write_file(path, as_bytes(text), executable);
 }
 
-OutputDirectory::OutputDirectory(const fs::path& destination, const std::vector<std::string>& inputs)
-    : name_(destination), destination_(resolved(destination)), staging_(name_near(destination_)) {
+OutputDirectory::OutputDirectory(const fs::path& destination, const std::vector<std::string>& inputs,
+                                 FolderKind kind, bool replaces_edits)
+    : name_(destination),
+      destination_(resolved(destination)),
+      kind_(kind),
+      replaces_edits_(replaces_edits),
+      staging_(name_near(destination_)) {
   refuse_to_overwrite(destination, inputs);
-  refuse_foreign_directory(destination_);
+  refuse_to_lose_files(nullptr);
   const auto lock = lock_scratch();
   std::error_code error;
   fs::create_directory(path(), error);
   check(error, name_);
+}
+
+// `successor` is what would take the folder's place, once that is known.
+void OutputDirectory::refuse_to_lose_files(const FolderRecord* successor) const {
+  const std::string name = name_.string();
+  if (!fs::exists(destination_)) return;
+  if (!fs::is_directory(destination_)) throw Error("{}: is a file, and the output is a folder", name);
+  if (destination_ == fs::current_path())
+    throw Error("{}: is the current folder; name a new one for the output", name);
+  if (fs::is_empty(destination_)) return refuse_unwritable(destination_);
+  if (!fs::exists(destination_ / folder_record_name))
+    throw Error("{}: holds files that tare did not write; name a new folder", name);
+  refuse_read_only(destination_);
+
+  const FolderRecord written = parse_record(as_text(map_file(destination_ / folder_record_name).bytes));
+  const FolderKind old_kind = written.contains("recipe.json") ? FolderKind::recipe : FolderKind::libraries;
+  if (old_kind != kind_) {
+    throw Error("{}: holds {}, and the output is {}; name another folder", name, description_of(old_kind),
+                description_of(kind_));
+  }
+  std::vector<std::string> edited;
+  std::vector<std::string> doubtful;
+  for (const auto& [file, hash] : survey_folder(destination_)) {
+    if (!written.contains(file))
+      throw Error("{}: holds {}, which tare did not write; move that out, or name a new folder", name, file);
+    if (records(written, file, hash) || (successor != nullptr && records(*successor, file, hash))) continue;
+    (records(written, file, "") ? doubtful : edited).push_back(file);
+  }
+  constexpr size_t most_named = 5;
+  if (kind_ == FolderKind::libraries) {
+    if (edited.empty()) return;
+    throw Error("{}: {} changed after tare wrote it; remove the folder, or name a new one", name,
+                join_some(edited, most_named));
+  }
+  if (replaces_edits_ || successor == nullptr) return;
+  if (!edited.empty()) {
+    throw Error("{}: your edits to {} would be lost; name a new folder, or pass --force to discard them",
+                name, join_some(edited, most_named));
+  }
+  if (!doubtful.empty()) {
+    throw Error(
+        "{}: an older tare wrote it, so any edits to {} cannot be told and would be lost; name a new folder, "
+        "or pass --force to replace them",
+        name, join_some(doubtful, most_named));
+  }
 }
 
 void OutputDirectory::write(const fs::path& relative, Bytes bytes, bool executable) const {
@@ -173,8 +219,9 @@ void OutputDirectory::write(const fs::path& relative, Bytes bytes, bool executab
 
 void OutputDirectory::commit() {
   const auto lock = lock_scratch();
-  write(file_list_name, as_bytes(join(files_under(path()), "\n") + "\n"));
-  refuse_foreign_directory(destination_);  // again: a long job may lie between construction and now
+  const FolderRecord record = survey_folder(path());
+  write(folder_record_name, as_bytes(record_text(record)));
+  refuse_to_lose_files(&record);  // again: a long job may lie between construction and now
   const ScratchPath previous = name_near(destination_);
   std::error_code error;
   if (fs::exists(destination_)) fs::rename(destination_, previous.path(), error);

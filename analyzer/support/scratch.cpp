@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <random>
@@ -65,6 +66,13 @@ TemporaryDirectory::TemporaryDirectory() : ScratchPath(temporary_root(), "tare-"
 
 std::unique_lock<std::recursive_mutex> lock_scratch() {
   return std::unique_lock(scratch().mutex);
+}
+
+bool is_scratch(const fs::path& path) {
+  const auto lock = lock_scratch();
+  return std::ranges::any_of(scratch().paths, [&](const fs::path& root) {
+    return std::ranges::mismatch(root, path).in1 == root.end();
+  });
 }
 
 void abandon_scratch() {

@@ -31,6 +31,9 @@ class TemporaryDirectory : public ScratchPath {
 // Hold it while making or renaming scratch files, so that an interrupt finds each step whole.
 std::unique_lock<std::recursive_mutex> lock_scratch();
 
+// Whether the path lies in a ScratchPath, and so is no file of the user's.
+bool is_scratch(const std::filesystem::path& path);
+
 // For a process that is about to end: removes them all, and keeps the lock, so that no more are made.
 void abandon_scratch();
 

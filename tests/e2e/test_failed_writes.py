@@ -105,10 +105,7 @@ def test_a_temporary_folder_that_is_relative_or_absent(offline_tare, corpus, wor
 
 @every_writer
 def test_a_write_that_fails_partway_keeps_the_earlier_output(tare, work, command):
-    if command[0] == "recipe":
-        tare(*command, "out/result", "--min-sdk", 30, cwd=work)
-    else:
-        (work / "out" / "result").write_text("the last good one")
+    tare(*command, "out/result", "--min-sdk", 30, cwd=work)
     before = state_of(work)
     full = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))  # noqa: E731
     message = tare(*command, "out/result", cwd=work, preexec_fn=full, code=code_of(command)).stderr

@@ -62,5 +62,19 @@ TEST_CASE("an output folder replaces its earlier self, but not a user's files") 
   CHECK_THROWS_AS(OutputDirectory(temporary.path()), Error);
 }
 
+TEST_CASE("built libraries replace neither a recipe, nor libraries that were changed since") {
+  const TemporaryDirectory temporary;
+  for (const auto& [name, kind] :
+       {std::pair("recipe.json", FolderKind::recipe), std::pair("liba.so", FolderKind::libraries)}) {
+    OutputDirectory folder(temporary.path() / name, {}, kind);
+    folder.write(name, as_bytes("as written"));
+    folder.commit();
+  }
+  CHECK_THROWS_AS(OutputDirectory(temporary.path() / "recipe.json"), Error);
+  CHECK_NOTHROW(OutputDirectory(temporary.path() / "liba.so"));
+  write_file(temporary.path() / "liba.so/liba.so", "stripped");
+  CHECK_THROWS_AS(OutputDirectory(temporary.path() / "liba.so"), Error);
+}
+
 }  // namespace
 }  // namespace tare

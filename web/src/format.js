@@ -38,7 +38,7 @@ export function capitalised(text) {
 /** Characters that would hide, or reorder the text around them, are spelt out. @param {string} text */
 export function visible(text) {
   return text.replace(
-    /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
+    /(?![\n\t])[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 }
