@@ -36,13 +36,19 @@ bool is_at_hand(const Inventory& inventory, const ModelClue& clue) {
          std::ranges::any_of(inventory.entries, is_it, &Entry::path);
 }
 
+bool is_binding(const Library& library, const RuntimePolicy& policy) {
+  const auto marks_it = [&](const std::string& name) { return name.starts_with(policy.binding_export); };
+  return !policy.binding_export.empty() && std::ranges::any_of(library.exports, marks_it);
+}
+
 // A runtime's own strings name no model of the app's, and an SDK's name those for the runtime inside it.
 bool speaks_of_this_runtime(const SignSearch& search, const ModelClue& clue) {
   const std::string named = parse_model_name(file_name_in(clue)).runtime;
   if (named != search.runtime && named != policy_of(search.runtime).also_serves) return false;
   const auto source = std::ranges::find(search.inventory.libraries, clue.path, &Library::path);
   if (source == search.inventory.libraries.end()) return true;
-  if (!source->runtime || source->runtime->name != named) return search.is_in_view(*source);
+  if (!source->runtime || source->runtime->name != named)
+    return search.is_in_view(*source) && !is_binding(*source, policy_of(search.runtime));
   return &*source == search.library && source->runtime->embedded && search.inventory.entries.size() > 1;
 }
 
@@ -82,10 +88,7 @@ bool names_its_model(const Inventory& inventory, const Library& library) {
 
 // It may link the function or look it up by name.
 bool loads_models(const Library& library, const RuntimePolicy& policy) {
-  const auto is_binding = [&](const std::string& name) { return name.starts_with(policy.binding_export); };
-  if (policy.model_loaders.empty() || library.runtime ||
-      (!policy.binding_export.empty() && std::ranges::any_of(library.exports, is_binding)))
-    return false;
+  if (policy.model_loaders.empty() || library.runtime || is_binding(library, policy)) return false;
   return std::ranges::any_of(split(policy.model_loaders, ' '), [&](std::string_view loader) {
     const auto is_loader = [&](const std::string& name) { return name.find(loader) != std::string::npos; };
     return std::ranges::any_of(library.imports, is_loader) ||

@@ -27,7 +27,11 @@ Inventory read_inputs(const AnalysisRequest& request, Workers& workers) {
 // A mistyped --abi would otherwise pass every check, by leaving nothing to check.
 void keep_wanted_abis(Inventory& inventory, const AnalysisRequest& request) {
   std::set<std::string> present;
-  for (const Library& library : inventory.libraries) present.insert(library.abi);
+  for (const Library& library : inventory.libraries) {
+    present.insert(library.abi);
+    if (!request.wants_abi(library.abi))
+      std::erase_if(inventory.clues, [&](const ModelClue& clue) { return clue.path == library.path; });
+  }
   std::erase_if(inventory.libraries, [&](const Library& library) { return !request.wants_abi(library.abi); });
   if (inventory.libraries.empty() && !present.empty()) {
     throw Error("--abi {} matches no library; the inputs have {}", join(request.abis, ", "),

@@ -119,7 +119,7 @@ def test_a_stub_inside_another_library_does_not_either(tare, write_app, native, 
         assert "--model" in message
 
 
-def test_sherpa_loads_any_model_but_the_runtimes_own_binding_is_no_sign(tare, write_app, corpus, tmp_path):
+def test_sherpa_loads_any_model_but_the_runtimes_own_binding_is_no_sign(tare, corpus, tmp_path):
     vad = {"assets/vad.onnx": corpus("silero_vad_v5.onnx").read_bytes()}
     with zipfile.ZipFile(corpus("sherpa-onnx-1.10.35.aar")) as archive:
         names = [name for name in archive.namelist() if name.startswith("jni/arm64-v8a/lib")]
@@ -127,8 +127,8 @@ def test_sherpa_loads_any_model_but_the_runtimes_own_binding_is_no_sign(tare, wr
     (tmp_path / "speech.apk").write_bytes(apk(libraries | vad))
     assert_in_doubt(tare, tmp_path / "speech.apk", "libsherpa-onnx-jni.so: it loads whatever model")
 
-    binding = corpus("onnxruntime-1.29.0.aar", "jni/x86_64/libonnxruntime4j_jni.so").read_bytes()
-    report = tare.json("audit", write_app(vad | {"lib/x86_64/libonnxruntime4j_jni.so": binding}, ORT))
+    official = [corpus("onnxruntime-1.29.0.aar"), "--model", corpus("silero_vad_v5.onnx")]
+    report = tare.json("audit", *official, "--abi", "arm64-v8a")
     assert [each["savings"]["conditional"] for each in report["libraries"] if each["savings"]] == [False]
 
 

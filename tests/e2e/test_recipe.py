@@ -198,7 +198,7 @@ def test_an_apps_manifest_wins_over_a_higher_min_sdk_but_an_aars_does_not(recipe
 
 def test_another_version_keeps_imported_symbols_and_predicts_nothing(recipe, corpus):
     arguments = [corpus("sherpa-onnx-1.10.35.aar"), "--abi", "arm64-v8a", "--runtime-version", "1.21.0"]
-    arguments += ["--model", corpus("silero_vad_v5.onnx")]
+    arguments += ["--model", corpus("silero_vad_v5.onnx"), "--all-models"]
     files = recipe(*arguments)
     (original,) = runtime_of(files)["originals"]
     assert "OrtGetApiBase" in original["exports"]
