@@ -6,6 +6,7 @@
 #include "advisor/live_exports.h"
 #include "advisor/needs.h"
 #include "advisor/optional_parts.h"
+#include "advisor/prune_offer.h"
 #include "advisor/rules/rules.h"
 #include "advisor/runtimes/policy.h"
 #include "advisor/savings.h"
@@ -54,7 +55,7 @@ size_t count_exported_kernels(const Library& library, const Coverage& coverage,
   size_t count = 0;
   for (size_t i = 0; i < coverage.kept_by_ops.size(); ++i) {
     if (!coverage.kept_by_ops[i] &&
-        std::ranges::any_of(library.runtime->registrations[i].edges, leads_to_export))
+        std::ranges::any_of(library.runtime->registrations[i].removable.edges, leads_to_export))
       ++count;
   }
   return count;
@@ -82,7 +83,10 @@ LibraryAdvice advise_library(const Inventory& inventory, const Library& library,
     advice.ladder = predict_rungs(library, needs, coverage, prices, workers);
     all_kernels = prices.remove_all_but(std::vector<bool>(registrations.size())).bytes;
   };
-  workers.for_each(2, [&](size_t task) { task == 0 ? price_parts() : price_ops(); });
+  const auto price_prune = [&] { advice.pruning = price_pruning(library, coverage, workers); };
+  workers.for_each(3, [&](size_t task) {
+    task == 0 ? price_parts() : task == 1 ? price_ops() : price_prune();
+  });
   if (advice.ladder.empty()) return advice;
 
   const uint64_t saved = library.bytes - advice.ladder.front().bytes_after;

@@ -45,6 +45,8 @@ struct LibraryAdvice {
   std::vector<OpCost> op_costs;  // parallel to coverage.ops; empty if its code was not read
   std::vector<Rung> ladder;      // starts with "ops"; empty if no saving can be claimed
   std::vector<OptionalPart> optional_parts;
+  std::optional<Saving>
+      pruning;  // what `tare prune` would blank; nothing if it would refuse, or remove no op
   // Exported kernels that something unseen may import, and that therefore count as staying.
   size_t exported_kernels_kept = 0;
 };

@@ -4,7 +4,7 @@
 
 #include "advisor/neighbours.h"
 #include "advisor/runtimes/policy.h"
-#include "analyzer/program/reachability.h"
+#include "analyzer/program/program.h"
 #include "analyzer/support/text.h"
 
 namespace tare {

@@ -26,25 +26,13 @@ constexpr Switch switches[] = {
     {"tflite", "gpu", "TFLite GPU delegate"},
 };
 
-std::vector<Edge> edges_of_dropped(const Runtime& runtime, const std::vector<bool>& kept) {
-  std::vector<Edge> edges;
+std::vector<Cut> cuts_of_rebuild(const Library& library, std::span<const uint32_t> exports,
+                                 const std::vector<bool>& kept) {
+  std::vector<Cut> cuts = drop_exports_but(*library.program, exports);
   for (size_t i = 0; i < kept.size(); ++i) {
-    if (!kept[i]) std::ranges::copy(runtime.registrations[i].edges, std::back_inserter(edges));
+    if (!kept[i]) library.runtime->registrations[i].removable.append_omitted_edges(cuts);
   }
-  return edges;
-}
-
-Reachable reachable_without(const Program& program, std::span<const uint32_t> exports, std::vector<Edge> cut,
-                            const std::vector<bool>& is_gone) {
-  std::vector<uint32_t> roots = program.roots;
-  std::ranges::copy_if(exports, std::back_inserter(roots),
-                       [&](uint32_t atom) { return is_gone.empty() || !is_gone[atom]; });
-  Reachable reachable(program, std::move(cut));
-  for (uint32_t atom = 0; atom < is_gone.size(); ++atom) {
-    if (is_gone[atom]) reachable.cut_references_to(atom);
-  }
-  reachable.add(roots);
-  return reachable;
+  return cuts;
 }
 
 std::vector<uint32_t> atoms_that_neighbours_import(const Inventory& inventory, const Library& library) {
@@ -68,18 +56,22 @@ std::vector<OptionalPart> price_optional_parts(const Inventory& inventory, const
   const Program& program = *library.program;
   const Components components = find_components(program);
   const std::vector<uint32_t> imported = atoms_that_neighbours_import(inventory, library);
-  const std::vector<Edge> cut = edges_of_dropped(runtime, kept);
-  const Reachable before = reachable_without(program, exports, cut, {});
+  const std::vector<Cut> earlier_cuts = cuts_of_rebuild(library, exports, kept);
+  const Liveness before = mark(program, earlier_cuts, Goal::predict_rebuild);
   std::vector<OptionalPart> parts(present.size());
   workers.for_each(present.size(), [&](size_t index) {
     const Switch& part = present[index];
     const uint32_t component = std::ranges::find(components.names, part.component) - components.names.begin();
-    std::vector<bool> is_gone(program.atoms.size());
-    for (uint32_t atom = 0; atom < is_gone.size(); ++atom)
-      is_gone[atom] = components.is_evident[atom] && components.of_atom[atom] == component;
-    if (std::ranges::any_of(imported, [&](uint32_t atom) { return is_gone[atom]; })) return;
+    const auto is_gone = [&](uint32_t atom) {
+      return components.is_evident[atom] && components.of_atom[atom] == component;
+    };
+    if (std::ranges::any_of(imported, is_gone)) return;
+    std::vector<Cut> cuts = earlier_cuts;
+    for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
+      if (is_gone(atom)) cuts.emplace_back(OmitAtom{atom});
+    }
 
-    const Reachable after = reachable_without(program, exports, cut, is_gone);
+    const Liveness after = mark(program, cuts, Goal::predict_rebuild);
     Removal removal{std::vector<bool>(program.atoms.size())};
     for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
       if (!before.contains(atom) || after.contains(atom)) continue;

@@ -4,15 +4,12 @@
 
 #include <algorithm>
 
-#include "analyzer/elf/image.h"
+#include "advisor/savings.h"
 #include "analyzer/elf/prune_note.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
 namespace {
-
-// Of the download saving that is predicted for a rebuild. docs/prune.md has the measurements.
-constexpr double pruned_share = 0.9;
 
 // Which nodes an accelerator's own passes make cannot be seen here. So it keeps all its kernels for ops
 // outside the standard, and those that move and convert values at its borders.
@@ -20,6 +17,22 @@ bool is_kept_anyway(const Registration& kernel) {
   const bool is_accelerated = !kernel.provider.empty() && kernel.provider != "CPUExecutionProvider";
   return kernel.op.name.starts_with("Memcpy") ||
          (is_accelerated && (kernel.op.domain != "ai.onnx" || kernel.op.name == "Cast"));
+}
+
+// Dead code and strings, and the records that describe anything dead.
+Removal blanked_atoms(const Program& program, const Liveness& liveness) {
+  Removal removal{std::vector<bool>(program.atoms.size())};
+  for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
+    const uint32_t owner = program.atoms[atom].owner;
+    const uint32_t subject = owner == no_atom ? atom : owner;
+    if (program.section_of(atom).memory_size == 0) continue;
+    const uint32_t object = program.object_at(program.address_of(subject));
+    if (liveness.contains(object) || (subject == atom && !program.objects[object].is_blanked_when_dead()))
+      continue;
+    removal.is_removed[atom] = true;
+    removal.bytes += program.file_size_of(atom);
+  }
+  return removal;
 }
 
 }  // namespace
@@ -31,9 +44,8 @@ bool is_prunable_runtime(const Library& library) {
 std::optional<std::string> prune_obstacle(const Library& library, const Coverage& coverage) {
   const Image& image = *library.image;
   if (!image.damage.empty()) return image.damage.front();
-  if (std::ranges::count(image.sections, ".text", &Section::name) == 0)
-    return "it has no section headers, so its code cannot be told from its data";
   if (!library.program || library.runtime->registrations.empty()) return "its kernels could not be read";
+  if (auto obstacle = rewrite_obstacle(*library.program)) return obstacle;
   if (!library.runtime->complete) return "some of the code that registers its kernels could not be read";
   std::vector<std::string> missing;
   for (const MissingOp& each : coverage.missing) {
@@ -55,20 +67,26 @@ std::vector<bool> kept_by_prune(const Library& library, const Coverage& coverage
   return kept;
 }
 
-std::optional<PruneOffer> prune_offer(const Library& library, const LibraryAdvice& advice) {
-  const auto saving = saving_of(library, advice);
-  if (!is_prunable_runtime(library) || library.runtime->embedded || !saving || saving->bytes == 0 ||
-      advice.exported_kernels_kept != 0 || prune_obstacle(library, advice.coverage)) {
+std::optional<Saving> price_pruning(const Library& library, const Coverage& coverage, Workers& workers) {
+  if (!is_prunable_runtime(library) || library.runtime->embedded || !coverage.known ||
+      prune_obstacle(library, coverage))
     return std::nullopt;
-  }
-  // What an earlier pruning left of the unused ops is what it could not remove.
-  if (read_prune_note(*library.image)) return std::nullopt;
+  const CutPlan plan = plan_cuts(library.runtime->registrations, kept_by_prune(library, coverage));
+  if (!plan.removes_any()) return std::nullopt;
+  const Program& program = *library.program;
+  const Removal removal = blanked_atoms(program, mark(program, plan.cuts, Goal::rewrite));
+  if (removal.bytes == 0) return std::nullopt;
+  Saving saving{removal.bytes};
+  if (const auto download = library.download_bytes)
+    saving.download_bytes = *download - download_after(program, removal, {}, *download, workers);
+  return saving;
+}
+
+std::optional<PruneOffer> prune_offer(const Library& library, const LibraryAdvice& advice) {
+  if (!advice.pruning) return std::nullopt;
   PruneOffer offer{library.bytes};
-  if (saving->download_bytes) {
-    offer.download_bytes_after =
-        *library.download_bytes -
-        static_cast<uint64_t>(pruned_share * static_cast<double>(*saving->download_bytes));
-  }
+  if (library.download_bytes && advice.pruning->download_bytes)
+    offer.download_bytes_after = *library.download_bytes - *advice.pruning->download_bytes;
   return offer;
 }
 

@@ -17,10 +17,13 @@ std::optional<std::string> prune_obstacle(const Library& library, const Coverage
 // A flag for each registration.
 std::vector<bool> kept_by_prune(const Library& library, const Coverage& coverage);
 
+// Marks the program as pruning would, and weighs what dies.
+std::optional<Saving> price_pruning(const Library& library, const Coverage& coverage, Workers& workers);
+
 struct PruneOffer {
   uint64_t bytes_after = 0;
   std::optional<uint64_t> download_bytes_after;
-  Basis basis = Basis::rough;
+  Basis basis = Basis::predicted;
 };
 
 // Nothing if pruning would be refused, or would remove no op.

@@ -8,11 +8,10 @@
 namespace tare {
 namespace {
 
-std::vector<Edge> all_edges(const std::vector<Registration>& registrations) {
-  std::vector<Edge> edges;
-  for (const Registration& each : registrations)
-    edges.insert(edges.end(), each.edges.begin(), each.edges.end());
-  return edges;
+Liveness mark_without_kernels(const Library& library, std::span<const uint32_t> exports) {
+  std::vector<Cut> cuts = drop_exports_but(*library.program, exports);
+  for (const Registration& each : library.runtime->registrations) each.removable.append_omitted_edges(cuts);
+  return mark(*library.program, cuts, Goal::predict_rebuild);
 }
 
 // The offset in a segment that the linker padded the file to put on a page boundary: its start or, as GNU ld
@@ -51,9 +50,7 @@ uint64_t shrinkage(const Image& image, const std::vector<uint64_t>& removed) {
 KernelPrices::KernelPrices(const Library& library, std::span<const uint32_t> exports)
     : program_(*library.program),
       registrations_(library.runtime->registrations),
-      core_(program_, all_edges(registrations_)) {
-  core_.add(program_.roots);
-  core_.add(exports);
+      core_(mark_without_kernels(library, exports)) {
   std::vector<size_t> all(registrations_.size());
   std::iota(all.begin(), all.end(), 0);
   kernel_atoms_ = reached_by(all);
@@ -62,11 +59,9 @@ KernelPrices::KernelPrices(const Library& library, std::span<const uint32_t> exp
 std::vector<uint32_t> KernelPrices::reached_by(std::span<const size_t> registrations) {
   std::vector<uint32_t> targets;
   for (const size_t index : registrations) {
-    for (const Edge& edge : registrations_[index].edges) targets.push_back(edge.to);
+    for (const Edge& edge : registrations_[index].removable.edges) targets.push_back(edge.to);
   }
-  std::vector<uint32_t> atoms = core_.add(targets);
-  core_.remove(atoms);
-  return atoms;
+  return core_.beyond(targets);
 }
 
 Removal KernelPrices::remove_all_but(const std::vector<bool>& kept) {
@@ -77,8 +72,9 @@ Removal KernelPrices::remove_all_but(const std::vector<bool>& kept) {
     const Registration& registration = registrations_[index];
     if (kept[index]) {
       kept_indices.push_back(index);
-    } else if (!registration.edges.empty()) {
-      removed[program_.atoms[registration.edges.front().from].section] += registration.site_bytes;
+    } else if (!registration.removable.edges.empty()) {
+      removed[program_.atoms[registration.removable.edges.front().from].section] +=
+          registration.removable.site_bytes;
     }
   }
   for (const uint32_t atom : kernel_atoms_) removal.is_removed[atom] = true;
@@ -104,7 +100,8 @@ std::vector<OpCost> KernelPrices::costs(const std::vector<OpCoverage>& ops) {
   std::vector<OpCost> costs;
   for (const OpCoverage& op : ops) {
     OpCost& cost = costs.emplace_back();
-    for (const size_t index : op.registrations) cost.exclusive_bytes += registrations_[index].site_bytes;
+    for (const size_t index : op.registrations)
+      cost.exclusive_bytes += registrations_[index].removable.site_bytes;
     for (const uint32_t atom : reached_by(op.registrations)) {
       (owners[atom] == shared ? cost.shared_bytes : cost.exclusive_bytes) += program_.file_size_of(atom);
     }

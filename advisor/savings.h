@@ -1,12 +1,12 @@
-// Predicts what a rebuild saves. A registration is a reference, so a build without it is the library's graph
-// with that reference cut, and the saving is whatever can no longer be reached. Kernels share much of their
-// code, so a set of ops is always priced as a whole: the costs of single ops do not add up.
+// Predicts what a rebuild saves. A registration is a reference, so a build without it is the library's
+// program with that reference cut, and the saving is whatever can no longer be reached. Kernels share much of
+// their code, so a set of ops is always priced as a whole: the costs of single ops do not add up.
 #pragma once
 
 #include <vector>
 
 #include "advisor/advice.h"
-#include "analyzer/program/reachability.h"
+#include "analyzer/program/mark.h"
 
 namespace tare {
 
@@ -18,7 +18,7 @@ struct Removal {
 
 class KernelPrices {
  public:
-  // `library` has a graph, and outlives this.
+  // `library` has a program, and outlives this.
   KernelPrices(const Library& library, std::span<const uint32_t> exports);
 
   // `kept` has a flag for each registration.
@@ -37,7 +37,7 @@ class KernelPrices {
  private:
   const Program& program_;
   const std::vector<Registration>& registrations_;
-  Reachable core_;                      // with no kernel registered
+  Liveness core_;                       // with no kernel registered
   std::vector<uint32_t> kernel_atoms_;  // all that the registrations add to it
 };
 

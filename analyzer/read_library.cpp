@@ -30,6 +30,15 @@ std::vector<std::string> names_where(const Image& image, bool Symbol::* property
   return sorted_set(std::move(names));
 }
 
+void prepare_for_cuts(Program& program, const std::vector<Registration>& kernels, Workers& workers) {
+  if (std::ranges::all_of(kernels, [](const Registration& each) { return each.removable.cuts.empty(); }))
+    return;
+  std::vector<AddressRange> structures;
+  for (const Registration& kernel : kernels)
+    std::ranges::copy(kernel.removable.structures, std::back_inserter(structures));
+  find_objects(program, sorted_set(std::move(structures)), workers);
+}
+
 // Returns why the kernels are not all known, if so.
 std::string map_kernels(Library& library, const RuntimeReader& reader, Workers& workers) {
   Runtime& runtime = *library.runtime;
@@ -41,8 +50,10 @@ std::string map_kernels(Library& library, const RuntimeReader& reader, Workers& 
     runtime.complete = false;
     return "it is too damaged to load, so its ops and savings are unknown";
   }
-  library.program = std::make_shared<Program>(read_program(*library.image, workers));
-  reader.map_kernels(*library.program, runtime, workers);
+  Program program = read_program(*library.image, workers);
+  reader.map_kernels(program, runtime, workers);
+  prepare_for_cuts(program, runtime.registrations, workers);
+  library.program = std::make_shared<const Program>(std::move(program));
   std::ranges::stable_sort(runtime.registrations, {},
                            [](const Registration& each) { return identity(each); });
   if (runtime.ran_out_of_steps) {

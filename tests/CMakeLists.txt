@@ -10,6 +10,10 @@ target_link_libraries(unit_tests PRIVATE tare_reports Catch2::Catch2 PkgConfig::
 add_executable(prune_driver ${PROJECT_SOURCE_DIR}/bench/prune/driver.cpp)
 target_link_libraries(prune_driver PRIVATE tare_slimmer)
 
+# What e2e/test_relink.py drives.
+add_executable(relink_driver relink/driver.cpp)
+target_link_libraries(relink_driver PRIVATE tare_slimmer)
+
 # The interpreter's oracle: the same programs, built natively and for each CPU that it reads.
 find_program(GUEST_COMPILER NAMES clang++-19 clang++ REQUIRED)
 set(guest_source ${CMAKE_CURRENT_SOURCE_DIR}/unit/guest/programs.cpp)

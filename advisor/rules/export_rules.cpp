@@ -7,7 +7,7 @@
 #include "advisor/neighbours.h"
 #include "advisor/rules/app_rules.h"
 #include "analyzer/elf/demangle.h"
-#include "analyzer/program/reachability.h"
+#include "analyzer/program/mark.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -55,10 +55,10 @@ bool is_wanted(const AppRuleInput& input, const AppLibrary& own, const Symbol& s
 Claim unreachable_code(const AppRuleInput& input, const AppLibrary& each, const Names& needless) {
   if (!can_scan(each.image().cpu)) return {};
   const std::shared_ptr<const Program> program = program_of(each, input.workers);
-  Reachable reachable(*program);
-  reachable.add(program->roots);
-  reachable.add(exported_atoms(*program, [&](std::string_view name) { return !needless.contains(name); }));
-  std::vector<uint32_t> atoms = reachable.add(exported_atoms(*program));
+  const std::vector<uint32_t> needed =
+      exported_atoms(*program, [&](std::string_view name) { return !needless.contains(name); });
+  std::vector<uint32_t> atoms = mark(*program, drop_exports_but(*program, needed), Goal::predict_rebuild)
+                                    .beyond(exported_atoms(*program));
   std::ranges::sort(atoms);
   std::erase_if(atoms, [&](uint32_t atom) {
     const std::string& section = program->section_of(atom).name;

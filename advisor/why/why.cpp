@@ -143,11 +143,12 @@ class Explainer {
     if (registrations.empty()) return;
     std::vector<Edge> cut;
     for (const Registration& each : registrations)
-      cut.insert(cut.end(), each.edges.begin(), each.edges.end());
+      cut.insert(cut.end(), each.removable.edges.begin(), each.removable.edges.end());
     const std::vector<bool> leads_there = paths_.ancestors(targets, sorted_set(std::move(cut)));
     std::set<std::string> ops;
     for (const Registration& each : registrations) {
-      if (std::ranges::any_of(each.edges, [&](const Edge& edge) -> bool { return leads_there[edge.to]; }))
+      if (std::ranges::any_of(each.removable.edges,
+                              [&](const Edge& edge) -> bool { return leads_there[edge.to]; }))
         ops.insert(display_name(each.op));
     }
     result_.reached_by_ops.assign(ops.begin(), ops.end());
@@ -170,7 +171,8 @@ class Explainer {
 
     std::vector<uint32_t> sites;
     for (const size_t registration : ops[index].registrations) {
-      for (const Edge& edge : library.runtime->registrations[registration].edges) sites.push_back(edge.from);
+      for (const Edge& edge : library.runtime->registrations[registration].removable.edges)
+        sites.push_back(edge.from);
     }
     sites = sorted_set(std::move(sites));
     trace(sites);

@@ -1,6 +1,17 @@
 #include "analyzer/cpu/bit_patterns.h"
 
+#include <algorithm>
+
 namespace tare {
+
+std::string_view replacement_for(Bytes code, std::span<const InstructionPatch> replacements) {
+  uint32_t word = 0;
+  std::copy_n(code.begin(), std::min(code.size(), sizeof word), reinterpret_cast<uint8_t*>(&word));
+  for (const auto& [instruction, instead] : replacements) {
+    if (instruction.matches(word) && instead.size() <= code.size()) return instead;
+  }
+  return {};
+}
 
 uint64_t expand_vector_immediate(uint64_t byte, unsigned mode, bool is_inverse) {
   constexpr uint64_t each_word = 0x0000000100000001, each_half = 0x0001000100010001,

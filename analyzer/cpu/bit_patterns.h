@@ -1,6 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "analyzer/support/bytes.h"
 
 namespace tare {
 
@@ -11,6 +15,14 @@ struct Pattern {
 
   bool matches(uint32_t word) const { return (word & mask) == bits; }
 };
+
+struct InstructionPatch {
+  Pattern instruction;  // its first four bytes
+  std::string_view instead;
+};
+
+// Empty if `code` starts with none of them.
+std::string_view replacement_for(Bytes code, std::span<const InstructionPatch> replacements);
 
 inline uint32_t field(uint32_t word, unsigned lowest, unsigned width) {
   return (word >> lowest) & ((1U << width) - 1);

@@ -2,10 +2,9 @@
 // nothing past the lifters knows which CPU it is reading.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
-
-#include "analyzer/emulator/value.h"
 
 namespace tare {
 
@@ -94,9 +93,6 @@ struct Step {
   bool has_result() const { return operation <= Operation::load && !sets_flags(); }
   bool transfers() const { return operation >= Operation::jump; }
 };
-
-// Carries out a step that touches only `values`, which is indexed by Slot.
-void evaluate(const Step& step, Value* values);
 
 // What a branch can ask of the flags. Each is followed by its opposite.
 enum class Condition : uint8_t {

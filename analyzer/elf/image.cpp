@@ -28,6 +28,11 @@ const Relocation* Image::relocation_at(uint64_t address) const {
   return found != relocations.end() && found->address == address ? &*found : nullptr;
 }
 
+std::span<const Relocation> Image::relocations_in(AddressRange range) const {
+  const auto first = std::ranges::lower_bound(relocations, range.start, {}, &Relocation::address);
+  return {first, std::ranges::lower_bound(first, relocations.end(), range.end, {}, &Relocation::address)};
+}
+
 const Symbol* Image::find_export(std::string_view name) const {
   const auto found = std::ranges::find_if(
       dynamic_symbols, [&](const Symbol& symbol) { return symbol.exported && symbol.name == name; });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -42,12 +43,23 @@ struct Section {
   bool is_compressed = false;
 
   bool holds_code() const { return role == SectionRole::code || role == SectionRole::stubs; }
+  bool holds_exception_tables() const {
+    return name.starts_with(".gcc_except_table") || name.starts_with(".ARM.extab");
+  }
 };
 
 // Bytes of the file.
 struct Extent {
   uint64_t offset = 0;
   uint64_t size = 0;
+};
+
+struct AddressRange {
+  uint64_t start = 0;
+  uint64_t end = 0;
+
+  bool holds(uint64_t address) const { return address >= start && address < end; }
+  auto operator<=>(const AddressRange&) const = default;
 };
 
 struct Symbol {
@@ -73,6 +85,7 @@ struct Relocation {
   uint64_t address = 0;
   std::optional<uint64_t> target;  // none for an import or a thread-local
   uint32_t symbol = 0;             // index into Image::dynamic_symbols, or 0
+  bool calls_resolver = false;     // the target is a function, which the loader asks for the pointer
   Extent record;                   // in a packed table, an even share of the table
 };
 
@@ -138,6 +151,7 @@ struct Image {
   const Segment* segment_at(uint64_t address) const;
   std::optional<uint64_t> offset_of(uint64_t address) const;
   const Relocation* relocation_at(uint64_t address) const;
+  std::span<const Relocation> relocations_in(AddressRange range) const;
   const Symbol* find_export(std::string_view name) const;
 };
 

@@ -19,9 +19,7 @@ struct NoteHeader {
 };
 
 constexpr std::pair<std::string_view, std::set<OpId> PruneNote::*> op_lists[] = {
-    {"kept", &PruneNote::kept_ops},
-    {"removed", &PruneNote::removed_ops},
-    {"one-version", &PruneNote::single_version_ops}};
+    {"kept", &PruneNote::kept_ops}, {"removed", &PruneNote::removed_ops}};
 
 }  // namespace
 
@@ -41,13 +39,6 @@ std::optional<PruneNote> read_prune_note(const Image& image) {
     }
   }
   return note.tare_version.empty() ? std::nullopt : std::optional(note);
-}
-
-uint64_t blanked_length(Cpu cpu, Bytes code) {
-  constexpr uint64_t longest_padding = 64;
-  uint64_t length = 0;
-  while (length + 4 <= code.size() && load<uint32_t>(code, length) == trap_word(cpu)) length += 4;
-  return length > longest_padding ? length : 0;
 }
 
 std::string write_prune_note(const PruneNote& note) {

@@ -4,7 +4,6 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "analyzer/elf/image.h"
 #include "analyzer/models/op_id.h"
@@ -18,22 +17,10 @@ struct PruneNote {
   std::set<OpId> kept_ops;
   std::set<OpId> removed_ops;
   uint64_t blanked_bytes = 0;
-  // TensorFlow Lite: the kept ops that have one version. With the other calls gone, the code may no longer
-  // show that their call has one argument fewer.
-  std::set<OpId> single_version_ops;
 };
 
 // Nothing if there is none, or it is damaged.
 std::optional<PruneNote> read_prune_note(const Image& image);
-
-// What dead code is filled with, at addresses that divide by four. On ARM it is `udf` as one instruction, and
-// as Thumb `udf` and a branch to the next.
-constexpr uint32_t trap_word(Cpu cpu) {
-  return cpu == Cpu::arm64 ? 0 : cpu == Cpu::arm ? 0xe7ffdefe : 0xcccccccc;
-}
-
-// How many of the first bytes are such words, if that is more than padding would be; otherwise 0.
-uint64_t blanked_length(Cpu cpu, Bytes code);
 
 // The section's content.
 std::string write_prune_note(const PruneNote& note);

@@ -50,6 +50,7 @@ Relocation resolve(const Image& image, const RelocationEntry& entry, const Types
   if (type == 0) return relocation;
   if (type == relative_info(image.cpu) || type == types.indirect_relative) {
     relocation.target = addend();
+    relocation.calls_resolver = type == types.indirect_relative;
   } else if (relocation.symbol != 0 && image.dynamic_symbols[relocation.symbol].located) {
     relocation.target =
         image.dynamic_symbols[relocation.symbol].pointer() + (type == types.absolute ? addend() : 0);

@@ -2,17 +2,9 @@
 
 #include <vector>
 
-#include "analyzer/cpu/steps.h"
-#include "analyzer/elf/image.h"
-
-struct cs_insn;  // NOLINT(readability-identifier-naming): Capstone's
+#include "analyzer/cpu/target.h"
 
 namespace tare {
-
-// Each writes the steps of one instruction. One that it does not know makes its result unknown.
-void lift_arm64(const cs_insn& instruction, StepWriter& out);
-void lift_arm(const cs_insn& instruction, bool is_thumb, StepWriter& out);
-void lift_x86(const cs_insn& instruction, unsigned word_size, StepWriter& out);
 
 // Turns one instruction at a time into steps. One for each thread.
 class Decoder {
@@ -38,6 +30,7 @@ class Decoder {
   Instruction lift(Bytes code, uint64_t address);
 
   Cpu cpu_;
+  const Target& target_;
   size_t capstone_ = 0;
   size_t thumb_capstone_ = 0;
   cs_insn* instruction_ = nullptr;

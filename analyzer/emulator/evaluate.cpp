@@ -2,7 +2,7 @@
 #include <bit>
 #include <cmath>
 
-#include "analyzer/cpu/steps.h"
+#include "analyzer/emulator/evaluate.h"
 
 namespace tare {
 namespace {

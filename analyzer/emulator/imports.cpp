@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analyzer/emulator/cxx_strings.h"
+#include "analyzer/emulator/evaluate.h"
 #include "analyzer/emulator/interpreter.h"
 #include "analyzer/support/text.h"
 

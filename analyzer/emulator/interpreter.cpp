@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analyzer/emulator/evaluate.h"
+
 namespace tare {
 namespace {
 

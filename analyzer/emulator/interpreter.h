@@ -50,10 +50,12 @@ class Interpreter {
 
   // The function's result, or nothing if it was abandoned. Variables and the heap last from run to run.
   std::optional<Value> run(const Invocation& invocation);
+  uint64_t steps_of_last_run() const { return steps_; }
   // Whether the last run, or a callee in it, used up its steps.
   bool ran_out_of_steps() const { return ran_out_of_steps_; }
 
   Memory& memory() { return memory_; }
+  const CallingConvention& convention() const { return convention_; }
 
   // For use at the entry of a function: in should_enter, or in the model of an import.
   Value argument(unsigned index);

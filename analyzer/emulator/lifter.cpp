@@ -13,12 +13,6 @@ namespace {
 
 constexpr uint64_t most_cost_of_a_block = 4096;
 
-CallingConvention convention_of(Cpu cpu) {
-  if (cpu == Cpu::arm64) return arm64_convention();
-  if (cpu == Cpu::arm) return arm_convention();
-  return cpu == Cpu::x86 ? x86_convention() : x86_64_convention();
-}
-
 }  // namespace
 
 struct Lifter::Store {
@@ -28,7 +22,7 @@ struct Lifter::Store {
 
 Lifter::Lifter(const Image& image)
     : image_(image),
-      convention_(convention_of(image.cpu)),
+      convention_(target_of(image.cpu).convention()),
       decoder_(image.cpu),
       store_(std::make_unique<Store>()) {}
 

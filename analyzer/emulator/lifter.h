@@ -2,31 +2,12 @@
 
 #include <array>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
 #include "analyzer/emulator/decoder.h"
 
 namespace tare {
-
-// How a CPU's functions call each other.
-struct CallingConvention {
-  std::vector<Slot> arguments;  // the rest are on the stack
-  Slot result;
-  Slot second_result;
-  Slot stack_pointer;
-  std::optional<Slot> link;            // holds the return address; none if that is pushed
-  std::optional<Slot> result_address;  // for a returned struct; none if that is the first argument
-  std::vector<Slot> preserved;         // across a call
-  std::optional<Slot> float_argument;  // none if it is passed as an integer is
-  Slot float_result;
-};
-
-CallingConvention arm64_convention();
-CallingConvention arm_convention();
-CallingConvention x86_64_convention();
-CallingConvention x86_convention();
 
 // Instructions up to and including the first that may transfer control.
 struct Block {

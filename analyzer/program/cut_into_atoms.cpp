@@ -1,50 +1,33 @@
-// A stripped file says little about where one thing ends and the next begins, so the cuts come from evidence,
-// the surest first:
+// A stripped file says little about where one thing ends and the next begins, so the starts come from
+// evidence, the surest first:
 //   code     symbols and unwind records; elsewhere, whatever is called or pointed to, then jumps that leave
 //            the function they are in. Padding stays with the function before it.
-//   data     symbols, and every address that code or a relocation mentions.
+//   data     symbols, and every address that code or a relocation refers to.
 //   records  each relocation, unwind record and symbol entry is an atom owned by what it describes, since it
 //            leaves the file along with that.
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <numeric>
 #include <utility>
 
-#include "analyzer/program/evidence.h"
+#include "analyzer/program/passes.h"
 #include "analyzer/support/sorted_set.h"
 
 namespace tare {
 namespace {
 
-// Says whether an address is in a known function, of which there are too many for a plain search.
 class FunctionIndex {
  public:
-  explicit FunctionIndex(const std::vector<AddressRange>& functions) : functions_(functions) {
-    if (functions.empty()) return;
-    start_ = functions.front().start;
-    const uint64_t span = functions.back().start - start_;
-    shift_ = std::bit_width(span / (functions.size() + 1));
-    first_by_bucket_.resize((span >> shift_) + 2);
-    for (const AddressRange& function : functions)
-      ++first_by_bucket_[((function.start - start_) >> shift_) + 1];
-    std::partial_sum(first_by_bucket_.begin(), first_by_bucket_.end(), first_by_bucket_.begin());
-  }
+  explicit FunctionIndex(const std::vector<AddressRange>& functions)
+      : functions_(functions), index_(functions) {}
 
   bool holds(uint64_t address) const {
-    if (functions_.empty() || address < start_) return false;
-    const uint64_t bucket = std::min<uint64_t>((address - start_) >> shift_, first_by_bucket_.size() - 2);
-    const auto after = std::ranges::upper_bound(functions_.begin() + first_by_bucket_[bucket],
-                                                functions_.begin() + first_by_bucket_[bucket + 1], address,
-                                                {}, &AddressRange::start);
-    return address < std::prev(after)->end;
+    const uint32_t function = index_.find(address);
+    return function != no_atom && address < functions_[function].end;
   }
 
  private:
   const std::vector<AddressRange>& functions_;
-  uint64_t start_ = 0;
-  unsigned shift_ = 0;
-  std::vector<uint32_t> first_by_bucket_;
+  AddressIndex index_;
 };
 
 // Code points at a vtable's first method, but the table begins two words earlier: with a zero, and a pointer
@@ -62,10 +45,10 @@ uint64_t start_of_object(const Program& program, uint64_t address) {
   return has_type && first.size() >= 4 && load<uint32_t>(first, 0) == 0 ? start : address;
 }
 
-std::vector<uint64_t> mentioned_addresses(const Program& program, const CodeEvidence& code,
-                                          const FunctionIndex& functions, Workers& workers) {
+std::vector<uint64_t> targets_outside_functions(const Program& program, const ReferenceBatches& code,
+                                                const FunctionIndex& functions, Workers& workers) {
   const Image& image = *program.image;
-  std::vector<std::vector<uint64_t>> batches(code.references.size() + 1);
+  std::vector<std::vector<uint64_t>> batches(code.size() + 1);
   workers.for_each(batches.size(), [&](size_t batch) {
     std::vector<uint64_t>& addresses = batches[batch];
     if (batch == 0) {
@@ -77,10 +60,10 @@ std::vector<uint64_t> mentioned_addresses(const Program& program, const CodeEvid
     } else {
       // Most calls go to the same few functions, and need not all be sorted.
       std::array<uint64_t, 1021> recent{};
-      for (const Reference& reference : code.references[batch - 1]) {
-        if (reference.kind == Reference::Kind::jump) continue;
-        if (std::exchange(recent[reference.to % recent.size()], reference.to) != reference.to)
-          addresses.push_back(reference.to);
+      for (const Reference& reference : code[batch - 1]) {
+        if (reference.is_jump()) continue;
+        if (std::exchange(recent[reference.target % recent.size()], reference.target) != reference.target)
+          addresses.push_back(reference.target);
       }
     }
     std::erase_if(addresses, [&](uint64_t address) { return functions.holds(address); });
@@ -94,46 +77,47 @@ std::vector<uint64_t> mentioned_addresses(const Program& program, const CodeEvid
 }
 
 // A function that is only ever tail-called shows as the target of a jump across another function's start.
-void add_tail_call_targets(const CodeEvidence& code, const FunctionIndex& functions,
-                           std::vector<uint64_t>& cuts) {
+void add_tail_call_targets(const ReferenceBatches& code, const FunctionIndex& functions,
+                           std::vector<uint64_t>& starts) {
   std::vector<uint64_t> targets;
-  for (const auto& batch : code.references) {
+  for (const auto& batch : code) {
     for (const Reference& reference : batch) {
-      if (reference.kind != Reference::Kind::jump || functions.holds(reference.to)) continue;
-      const auto [low, high] = std::minmax<uint64_t>({reference.from, reference.to});
-      const auto between = std::ranges::upper_bound(cuts, low);
-      if (between != cuts.end() && *between <= high) targets.push_back(reference.to);
+      if (!reference.is_jump() || functions.holds(reference.target)) continue;
+      const auto [low, high] = std::minmax<uint64_t>({reference.site, reference.target});
+      const auto between = std::ranges::upper_bound(starts, low);
+      if (between != starts.end() && *between <= high) targets.push_back(reference.target);
     }
   }
   targets = sorted_set(std::move(targets));
   std::vector<uint64_t> all;
-  all.reserve(cuts.size() + targets.size());
-  std::ranges::set_union(cuts, targets, std::back_inserter(all));
-  cuts = std::move(all);
+  all.reserve(starts.size() + targets.size());
+  std::ranges::set_union(starts, targets, std::back_inserter(all));
+  starts = std::move(all);
 }
 
-std::vector<uint64_t> find_cuts(const Program& program, const CodeEvidence& code, Workers& workers) {
+std::vector<uint64_t> find_atom_starts(const Program& program, const ReferenceBatches& code,
+                                       Workers& workers) {
   const Image& image = *program.image;
-  const FunctionIndex functions(code.functions);
-  std::vector<uint64_t> cuts = mentioned_addresses(program, code, functions, workers);
-  for (const AddressRange& function : code.functions) cuts.push_back(function.start);
-  if (image.cpu == Cpu::arm) {
-    for (const UnwindRecord& record : image.unwind_records) cuts.push_back(record.address);
+  const FunctionIndex functions(program.functions);
+  std::vector<uint64_t> starts = targets_outside_functions(program, code, functions, workers);
+  for (const AddressRange& function : program.functions) starts.push_back(function.start);
+  if (program.target->has_arm_unwind_tables) {
+    for (const UnwindRecord& record : image.unwind_records) starts.push_back(record.address);
   }
   for (const auto* table : {&image.symbols, &image.dynamic_symbols}) {
     for (const Symbol& symbol : *table) {
-      if (symbol.names_a_place()) cuts.push_back(symbol.address);
+      if (symbol.names_a_place()) starts.push_back(symbol.address);
     }
   }
   for (const Relocation& relocation : image.relocations) {
     const uint32_t section = program.section_at(relocation.address);
     if (section != no_atom && image.sections[section].role == SectionRole::initialisers) {
-      cuts.push_back(relocation.address);
+      starts.push_back(relocation.address);
     }
   }
-  cuts = sorted_set(std::move(cuts));
-  add_tail_call_targets(code, functions, cuts);
-  return cuts;
+  starts = sorted_set(std::move(starts));
+  add_tail_call_targets(code, functions, starts);
+  return starts;
 }
 
 // Bytes of the file that describe what is at an address. A large library has millions, so each is two words.
@@ -175,15 +159,15 @@ std::vector<Record> find_records(const Image& image) {
   return records;
 }
 
-void cut_at_addresses(Program& program, uint32_t index, const std::vector<uint64_t>& cuts) {
+void cut_at_addresses(Program& program, uint32_t index, const std::vector<uint64_t>& starts) {
   const Section& section = program.image->sections[index];
   const uint64_t size = std::max(section.file_size, section.memory_size);
-  auto cut = std::ranges::lower_bound(cuts, section.address);
+  auto next = std::ranges::lower_bound(starts, section.address);
   for (uint64_t start = 0; start < size;) {
-    const bool is_mentioned = cut != cuts.end() && *cut - section.address == start;
-    if (is_mentioned) ++cut;
-    const uint64_t end = cut == cuts.end() ? size : std::min(size, *cut - section.address);
-    program.atoms.push_back({start, end - start, index, is_mentioned && section.holds_code()});
+    const bool is_known_start = next != starts.end() && *next - section.address == start;
+    if (is_known_start) ++next;
+    const uint64_t end = next == starts.end() ? size : std::min(size, *next - section.address);
+    program.atoms.push_back({start, end - start, index, is_known_start && section.holds_code()});
     start = end;
   }
 }
@@ -222,22 +206,22 @@ void index_blocks(Program& program) {
 
 }  // namespace
 
-void cut_into_atoms(Program& program, const CodeEvidence& code, Workers& workers) {
+void cut_into_atoms(Program& program, const ReferenceBatches& code, Workers& workers) {
   const Image& image = *program.image;
-  std::vector<uint64_t> cuts;
+  std::vector<uint64_t> starts;
   std::vector<Record> records;
   workers.for_each(2, [&](size_t task) {
-    if (task == 0) cuts = find_cuts(program, code, workers);
+    if (task == 0) starts = find_atom_starts(program, code, workers);
     if (task == 1) records = find_records(image);
   });
 
-  program.atoms.reserve(cuts.size() + records.size() + 2 * image.sections.size());
+  program.atoms.reserve(starts.size() + records.size() + 2 * image.sections.size());
   for (uint32_t index = 0; index < image.sections.size(); ++index) {
     program.first_atom.push_back(program.atoms.size());
     if (image.sections[index].role == SectionRole::records) {
       cut_at_records(program, index, records);
     } else {
-      cut_at_addresses(program, index, cuts);
+      cut_at_addresses(program, index, starts);
     }
   }
   program.first_atom.push_back(program.atoms.size());

@@ -1,48 +1,10 @@
 #include "analyzer/program/program.h"
 
 #include <algorithm>
-#include <numeric>
 
-#include "analyzer/cpu/scanner.h"
+#include "analyzer/cpu/target.h"
 
 namespace tare {
-
-Adjacency make_adjacency(size_t atom_count, std::span<const Edge> edges) {
-  std::vector<uint32_t> ends(atom_count + 1);
-  for (const Edge& edge : edges) ++ends[edge.from + 1];
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  Adjacency adjacency;
-  auto& atoms = adjacency.atoms;
-  atoms.resize(edges.size());
-  for (const Edge& edge : edges) atoms[ends[edge.from]++] = edge.to;
-
-  adjacency.starts.reserve(atom_count + 1);
-  auto kept_end = atoms.begin();
-  auto begin = atoms.begin();
-  for (size_t atom = 0; atom < atom_count; ++atom) {
-    const auto end = atoms.begin() + ends[atom];
-    if (end - begin > 1) std::sort(begin, end);
-    adjacency.starts.push_back(kept_end - atoms.begin());
-    const auto unique_end = std::unique(begin, end);
-    kept_end = kept_end == begin ? unique_end : std::copy(begin, unique_end, kept_end);
-    begin = end;
-  }
-  atoms.erase(kept_end, atoms.end());
-  adjacency.starts.push_back(atoms.size());
-  return adjacency;
-}
-
-Adjacency reversed(const Adjacency& adjacency) {
-  Adjacency result{std::vector<uint32_t>(adjacency.starts.size()),
-                   std::vector<uint32_t>(adjacency.atoms.size())};
-  for (const uint32_t to : adjacency.atoms) ++result.starts[to];
-  std::partial_sum(result.starts.begin(), result.starts.end(), result.starts.begin());
-  // Each list fills from its end, and so comes out sorted.
-  for (uint32_t from = adjacency.starts.size() - 1; from-- > 0;) {
-    for (const uint32_t to : adjacency[from]) result.atoms[--result.starts[to]] = from;
-  }
-  return result;
-}
 
 Bytes Program::bytes_of(uint32_t atom) const {
   if (file_size_of(atom) == 0) return {};
@@ -50,8 +12,7 @@ Bytes Program::bytes_of(uint32_t atom) const {
 }
 
 uint64_t Program::entry_of(uint32_t function) const {
-  const uint64_t address = address_of(function);
-  return image->cpu == Cpu::arm && !looks_like_arm(bytes_of(function), address) ? address | 1 : address;
+  return target->pointer_to(bytes_of(function), address_of(function));
 }
 
 uint32_t Program::section_at(uint64_t address) const {
@@ -84,6 +45,36 @@ uint32_t Program::function_at(uint64_t pointer) const {
 bool Program::is_code_at(uint64_t address) const {
   const uint32_t section = section_at(address);
   return section != no_atom && image->sections[section].holds_code();
+}
+
+std::span<const Reference> Program::references_from(AddressRange sites) const {
+  const auto site_of = [](const Reference& reference) -> uint64_t { return reference.site; };
+  const auto first = std::ranges::lower_bound(references, sites.start, {}, site_of);
+  return {first, std::ranges::lower_bound(first, references.end(), sites.end, {}, site_of)};
+}
+
+bool can_scan(Cpu cpu) {
+  return target_of(cpu).scan != nullptr;
+}
+
+std::vector<uint32_t> exported_atoms(const Program& program,
+                                     const std::function<bool(std::string_view)>& is_wanted) {
+  std::vector<uint32_t> atoms;
+  for (const Symbol& symbol : program.image->dynamic_symbols) {
+    if (!symbol.exported || !symbol.located || (is_wanted && !is_wanted(symbol.name))) continue;
+    if (const uint32_t atom = program.atom_at(symbol.address); atom != no_atom) atoms.push_back(atom);
+  }
+  return atoms;
+}
+
+uint32_t behind_stub(const Program& program, uint32_t atom) {
+  if (program.section_of(atom).role != SectionRole::stubs) return atom;
+  for (const uint32_t slot : program.uses[atom]) {
+    for (const uint32_t target : program.uses[slot]) {
+      if (!program.is_code(slot) && program.is_code(target)) return target;
+    }
+  }
+  return atom;
 }
 
 }  // namespace tare

@@ -1,14 +1,12 @@
 #include <algorithm>
-#include <array>
 #include <numeric>
-#include <utility>
 
-#include "analyzer/program/evidence.h"
+#include "analyzer/program/passes.h"
 
 namespace tare {
 namespace {
 
-std::vector<uint32_t> loaded_sections(const Image& image) {
+std::vector<uint32_t> sections_by_address(const Image& image) {
   std::vector<uint32_t> loaded;
   for (uint32_t index = 0; index < image.sections.size(); ++index) {
     if (image.sections[index].memory_size != 0) loaded.push_back(index);
@@ -17,78 +15,83 @@ std::vector<uint32_t> loaded_sections(const Image& image) {
   return loaded;
 }
 
-// Turns references into edges. They come in address order, so the source is nearly always the last one's.
-class EdgeCollector {
- public:
-  EdgeCollector(const Program& program, std::vector<Edge>& edges) : program_(program), edges_(edges) {}
-
-  void add(uint64_t from_address, uint64_t to_address) {
-    if (from_address - from_start_ >= from_size_) {
-      from_ = program_.atom_at(from_address);
-      if (from_ == no_atom) return void(from_size_ = 0);
-      from_start_ = program_.address_of(from_);
-      from_size_ = program_.atoms[from_].size;
-    }
-    if (to_address - from_start_ < from_size_) return;
-    // Most references go to the same few places, and again and again from one function.
-    Recent& recent = recent_[(to_address ^ to_address >> 12) % recent_.size()];
-    if (recent.address != to_address) recent = {to_address, program_.atom_at(to_address)};
-    if (recent.atom != no_atom && std::exchange(recent.last_user, from_) != from_)
-      edges_.push_back({from_, recent.atom});
+std::vector<Reference> references_of_data(const Program& program) {
+  std::vector<Reference> references;
+  references.reserve(program.image->relocations.size());
+  read_relative_vtables(program, references);
+  const auto vtables = std::ssize(references);
+  for (const Relocation& relocation : program.image->relocations) {
+    if (relocation.target) references.emplace_back(relocation.address, *relocation.target, Encoding::pointer);
   }
+  std::inplace_merge(references.begin(), references.begin() + vtables, references.end(), has_earlier_site);
+  return references;
+}
 
- private:
-  struct Recent {
-    uint64_t address = UINT64_MAX;
-    uint32_t atom = no_atom;
-    uint32_t last_user = no_atom;
-  };
-
-  std::array<Recent, 1024> recent_;
-  const Program& program_;
-  std::vector<Edge>& edges_;
-  uint32_t from_ = no_atom;
-  uint64_t from_start_ = 0;
-  uint64_t from_size_ = 0;
-};
-
-Adjacency connect(const Program& program, CodeEvidence code, Workers& workers) {
-  std::vector<std::vector<Edge>> batches(code.references.size() + 1);
-  workers.for_each(batches.size(), [&](size_t batch) {
-    EdgeCollector collector(program, batches[batch]);
-    if (batch > 0) {
-      const std::vector<Reference> references = std::move(code.references[batch - 1]);
-      for (const Reference& reference : references) collector.add(reference.from, reference.to);
-      return;
-    }
-    for (const Relocation& relocation : program.image->relocations) {
-      if (relocation.target) collector.add(relocation.address, *relocation.target);
-    }
-    for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
-      if (program.atoms[atom].owner != no_atom) batches[0].push_back({program.atoms[atom].owner, atom});
-    }
-    add_relative_vtables(program, batches[0]);
-  });
-  std::vector<Edge> edges;
-  edges.reserve(
-      std::transform_reduce(batches.begin(), batches.end(), size_t{0}, std::plus(), std::ranges::size));
-  for (auto& batch : batches) {
-    edges.insert(edges.end(), batch.begin(), batch.end());
-    batch = std::vector<Edge>();
+// Each batch is freed as soon as it is copied: together they can take hundreds of megabytes.
+std::vector<Reference> in_one_list(ReferenceBatches code, const std::vector<Reference>& data) {
+  std::vector<Reference> all;
+  all.reserve(std::transform_reduce(code.begin(), code.end(), data.size(), std::plus(), std::ranges::size));
+  auto next = data.begin();
+  for (std::vector<Reference>& batch : code) {
+    if (batch.empty()) continue;
+    const auto end = std::upper_bound(next, data.end(), batch.back(), has_earlier_site);
+    const auto inside = std::lower_bound(next, end, batch.front(), has_earlier_site);
+    all.insert(all.end(), next, end);
+    all.insert(all.end(), batch.begin(), batch.end());
+    const auto middle = all.end() - std::ssize(batch);
+    std::inplace_merge(middle - (end - inside), middle, all.end(), has_earlier_site);
+    next = end;
+    batch = std::vector<Reference>();
   }
-  return make_adjacency(program.atoms.size(), edges);
+  all.insert(all.end(), next, data.end());
+  return all;
+}
+
+Adjacency connect_atoms(const Program& program, Workers& workers) {
+  std::vector<std::vector<Edge>> batches =
+      edges_between(Parts(program, Goal::explain), program.references, workers);
+  std::vector<Edge>& records = batches.emplace_back();
+  for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
+    if (program.atoms[atom].owner != no_atom) records.push_back({program.atoms[atom].owner, atom});
+  }
+  return make_adjacency(program.atoms.size(), batches);
+}
+
+std::vector<Root> find_roots(const Program& program) {
+  const Image& image = *program.image;
+  std::vector<Root> roots;
+  for (size_t index = 0; index < image.dynamic_symbols.size(); ++index) {
+    const Symbol& symbol = image.dynamic_symbols[index];
+    if (symbol.exported && symbol.located) roots.push_back({Root::Kind::exported, symbol.address, index});
+  }
+  // Older linkers give a library the start of its code as an entry point, which nothing calls.
+  if (image.soname.empty() && image.entry_point != 0)
+    roots.push_back({Root::Kind::entry_point, image.code_address(image.entry_point)});
+  for (const uint64_t pointer : image.init_functions)
+    roots.push_back({Root::Kind::initialiser, image.code_address(pointer)});
+  for (const Section& section : image.sections) {
+    if (section.role != SectionRole::initialisers) continue;
+    for (const Relocation& slot :
+         image.relocations_in({section.address, section.address + section.file_size})) {
+      if (slot.target && program.is_code_at(*slot.target))
+        roots.push_back({Root::Kind::initialiser, image.code_address(*slot.target), slot.address});
+    }
+  }
+  std::erase_if(roots, [&](const Root& root) { return program.section_at(root.target) == no_atom; });
+  return roots;
 }
 
 }  // namespace
 
 Program read_program(const Image& image, Workers& workers) {
-  Program program;
-  program.image = &image;
-  program.loaded_sections = loaded_sections(image);
-  CodeEvidence code = scan_code(image, workers);
+  Program program{
+      .image = &image, .target = &target_of(image.cpu), .loaded_sections = sections_by_address(image)};
+  ReferenceBatches code = scan_code(program, workers);
   cut_into_atoms(program, code, workers);
-  program.uses = connect(program, std::move(code), workers);
-  find_dependents(program);
+  program.references = in_one_list(std::move(code), references_of_data(program));
+  program.uses = connect_atoms(program, workers);
+  program.roots = find_roots(program);
+  add_guesses(program);
   return program;
 }
 

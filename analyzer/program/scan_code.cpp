@@ -1,22 +1,13 @@
 #include <algorithm>
 
-#include "analyzer/elf/prune_note.h"
-#include "analyzer/program/evidence.h"
+#include "analyzer/program/passes.h"
 
 namespace tare {
 namespace {
 
 constexpr uint64_t batch_bytes = 512 << 10;
 
-// Linkers write one unwind record for the whole PLT, whose stubs leave one by one.
-bool is_stub_table(const Image& image, const UnwindRecord& record) {
-  constexpr std::string_view push_from_got = "\xff\x35";
-  const std::string_view code = as_text(image.bytes_at(record.address));
-  return (image.cpu == Cpu::x86_64 && code.starts_with(push_from_got)) ||
-         (image.cpu == Cpu::x86 && code.starts_with("\xff\xb3\x04"));
-}
-
-std::vector<AddressRange> known_functions(const Image& image, const Section& section) {
+std::vector<AddressRange> known_functions(const Image& image, const Target& target, const Section& section) {
   std::vector<AddressRange> functions;
   if (section.role == SectionRole::stubs) return functions;
   const auto add = [&](uint64_t address, uint64_t size) {
@@ -26,7 +17,9 @@ std::vector<AddressRange> known_functions(const Image& image, const Section& sec
     }
   };
   for (const UnwindRecord& record : image.unwind_records) {
-    if (image.cpu != Cpu::arm && !is_stub_table(image, record)) add(record.address, record.size);
+    // Linkers write one record for the whole PLT, whose stubs leave one by one.
+    if (!target.has_arm_unwind_tables && !target.starts_stub_table(image.bytes_at(record.address)))
+      add(record.address, record.size);
   }
   for (const auto* table : {&image.symbols, &image.dynamic_symbols}) {
     for (const Symbol& symbol : *table) {
@@ -46,13 +39,14 @@ std::vector<AddressRange> known_functions(const Image& image, const Section& sec
 }
 
 // In a pruned library, a run of traps must not pass for the end of the function before it.
-void add_blanked_runs(const Image& image, const Section& section, std::vector<AddressRange>& functions) {
+void add_blanked_runs(const Image& image, const Target& target, const Section& section,
+                      std::vector<AddressRange>& functions) {
   std::vector<AddressRange> all;
   uint64_t next = section.address;
   const auto search_to = [&](uint64_t end) {
     for (next = (next + 3) / 4 * 4; next < end; next += 4) {
       const uint64_t length =
-          blanked_length(image.cpu, image.bytes_of(section).subspan(next - section.address, end - next));
+          blanked_length(target, image.bytes_of(section).subspan(next - section.address, end - next));
       if (length != 0) all.push_back({next, next + length});
       next += length;
     }
@@ -93,23 +87,27 @@ void add_ranges(const Image& image, const Section& section, const std::vector<Ad
 
 }  // namespace
 
-bool can_scan(Cpu cpu) {
-  return cpu != Cpu::other;
+uint64_t blanked_length(const Target& target, Bytes code) {
+  constexpr uint64_t longest_filler = 64;
+  uint64_t length = 0;
+  while (length + 4 <= code.size() && load<uint32_t>(code, length) == target.trap) length += 4;
+  return length > longest_filler && target.scan != nullptr ? length : 0;
 }
 
-CodeEvidence scan_code(const Image& image, Workers& workers) {
-  const bool is_pruned = read_prune_note(image).has_value();
-  CodeEvidence evidence;
+ReferenceBatches scan_code(Program& program, Workers& workers) {
+  const Image& image = *program.image;
+  const Target& target = *program.target;
   std::vector<CodeRange> ranges;
-  for (const Section& section : image.sections) {
+  for (const uint32_t index : program.loaded_sections) {
+    const Section& section = image.sections[index];
     if (!section.holds_code() || section.address + section.file_size < section.address) continue;
-    std::vector<AddressRange> functions = known_functions(image, section);
-    if (is_pruned) add_blanked_runs(image, section, functions);
-    evidence.functions.insert(evidence.functions.end(), functions.begin(), functions.end());
+    std::vector<AddressRange> functions = known_functions(image, target, section);
+    if (section.name == ".text") add_blanked_runs(image, target, section, functions);
+    program.functions.insert(program.functions.end(), functions.begin(), functions.end());
     add_ranges(image, section, functions, ranges);
   }
-  std::ranges::stable_sort(evidence.functions, {}, &AddressRange::start);
-  if (!can_scan(image.cpu)) return evidence;
+  std::ranges::stable_sort(program.functions, {}, &AddressRange::start);
+  if (target.scan == nullptr) return {};
 
   std::vector<size_t> batch_starts;
   uint64_t filled = batch_bytes;
@@ -117,21 +115,15 @@ CodeEvidence scan_code(const Image& image, Workers& workers) {
     if (filled >= batch_bytes) batch_starts.push_back(i), filled = 0;
     filled += ranges[i].bytes.size();
   }
-  evidence.references.resize(batch_starts.size());
+  ReferenceBatches batches(batch_starts.size());
   batch_starts.push_back(ranges.size());
-  const auto scan = image.cpu == Cpu::arm64 ? scan_arm64
-                    : image.cpu == Cpu::arm ? scan_arm
-                    : image.cpu == Cpu::x86 ? scan_x86
-                                            : scan_x86_64;
-  workers.for_each(evidence.references.size(), [&](size_t batch) {
+  workers.for_each(batches.size(), [&](size_t batch) {
     thread_local std::vector<Reference> found;  // so that the copy that is kept has no spare room
     found.clear();
-    for (size_t i = batch_starts[batch]; i < batch_starts[batch + 1]; ++i) {
-      scan(ranges[i], found);
-    }
-    evidence.references[batch] = found;
+    for (size_t i = batch_starts[batch]; i < batch_starts[batch + 1]; ++i) target.scan(ranges[i], found);
+    batches[batch] = found;
   });
-  return evidence;
+  return batches;
 }
 
 }  // namespace tare

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "analyzer/program/reachability.h"
 #include "analyzer/support/sorted_set.h"
 
 namespace tare {

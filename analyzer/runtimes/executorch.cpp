@@ -132,9 +132,9 @@ class KernelReader {
   void add(std::string_view name, uint32_t function, uint64_t site_bytes, std::vector<Edge> edges) {
     std::erase_if(edges, [](const Edge& edge) { return edge.from == no_atom || edge.to == no_atom; });
     names_.insert(name);
-    kernels_.try_emplace(
-        {name, function},
-        Registration{.op = {"", std::string(name)}, .edges = std::move(edges), .site_bytes = site_bytes});
+    kernels_.try_emplace({name, function},
+                         Registration{.op = {"", std::string(name)},
+                                      .removable = {.edges = std::move(edges), .site_bytes = site_bytes}});
   }
 
   // Moves `address` past the kernel that is there, if one is.

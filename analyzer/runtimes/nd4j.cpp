@@ -46,7 +46,7 @@ Owners claim_exports(const Program& program, Ops& ops) {
     if (atom == no_atom) continue;
     const auto op = ops.find(name_under_ops(symbol.name));
     owners.emplace(atom, op == ops.end() ? nullptr : &op->second);
-    if (op != ops.end()) op->second.edges.push_back({atom, atom});
+    if (op != ops.end()) op->second.removable.edges.push_back({atom, atom});
   }
   return owners;
 }
@@ -77,11 +77,12 @@ void map_kernels(const Program& program, Runtime& runtime, Workers& /*workers*/)
   const Owners owners = claim_exports(program, ops);
   for (const uint32_t initialiser : initialisers_of(program)) {
     for (const uint32_t used : program.uses[initialiser]) {
-      for (Registration* op : ops_behind(program, owners, used)) op->edges.push_back({initialiser, used});
+      for (Registration* op : ops_behind(program, owners, used))
+        op->removable.edges.push_back({initialiser, used});
     }
   }
   for (auto& [name, op] : ops) {
-    op.edges = sorted_set(std::move(op.edges));
+    op.removable.edges = sorted_set(std::move(op.removable.edges));
     runtime.registrations.push_back(std::move(op));
   }
   map_nd4j_types(program, runtime);

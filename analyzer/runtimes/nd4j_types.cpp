@@ -8,7 +8,6 @@
 #include <unordered_map>
 
 #include "analyzer/models/nd4j_ops.h"
-#include "analyzer/program/reachability.h"
 #include "analyzer/runtimes/clues.h"
 #include "analyzer/runtimes/nd4j_names.h"
 #include "analyzer/support/sorted_set.h"

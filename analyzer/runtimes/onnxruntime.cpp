@@ -11,6 +11,7 @@
 #include <unordered_map>
 
 #include "analyzer/runtimes/clues.h"
+#include "analyzer/runtimes/onnxruntime_cuts.h"
 #include "analyzer/runtimes/onnxruntime_prober.h"
 #include "analyzer/runtimes/readers.h"
 #include "analyzer/support/sorted_set.h"
@@ -195,8 +196,8 @@ class KernelSearch {
       if (is_left_over(function)) continue;
       Registration& kernel = runtime.registrations.emplace_back(outcome.kernels.front());
       for (const uint32_t referrer : referrers_[function]) {
-        kernel.edges.push_back({referrer, function});
-        if (!program_.is_code(referrer)) kernel.site_bytes += slot_bytes(referrer);
+        kernel.removable.edges.push_back({referrer, function});
+        if (!program_.is_code(referrer)) kernel.removable.site_bytes += slot_bytes(referrer);
       }
     }
     // A table starts with a function that returns no kernel. One that did not return was not understood.
@@ -250,11 +251,12 @@ void drop_repeats(std::vector<Registration>& kernels) {
     return std::ranges::any_of(each.types, [](const auto& constraint) { return constraint.second.empty(); });
   };
   const auto is_explored_whole = [&](const Registration& each) {
-    return each.edges.empty() && !has_unread_types(each);
+    return each.removable.edges.empty() && !has_unread_types(each);
   };
   std::ranges::reverse(kernels);
   std::ranges::stable_sort(kernels, [&](const Registration& a, const Registration& b) {
-    return std::pair(identity(a), a.edges.empty()) < std::pair(identity(b), b.edges.empty());
+    return std::pair(identity(a), a.removable.edges.empty()) <
+           std::pair(identity(b), b.removable.edges.empty());
   });
   std::vector<Registration> distinct;
   for (auto kernel = kernels.begin(); kernel != kernels.end(); ++kernel) {
@@ -274,6 +276,7 @@ void map_kernels(const Program& program, Runtime& runtime, Workers& workers) {
     runtime.version = version_near(program, users_of_text(program, "Current ORT Version is"));
   KernelSearch(program, runtime.step_limit, workers).run(runtime);
   drop_repeats(runtime.registrations);
+  add_onnxruntime_cuts(program, runtime.registrations);
 }
 
 }  // namespace

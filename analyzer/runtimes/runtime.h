@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "analyzer/models/op_id.h"
-#include "analyzer/program/edge.h"
+#include "analyzer/program/removable.h"
 #include "analyzer/support/limits.h"
 
 namespace tare {
@@ -24,8 +24,7 @@ struct Registration {
   // stands for a constraint whose types could not be read.
   std::map<std::string, std::vector<std::string>> types;
 
-  std::vector<Edge> edges;  // the references that a build without this kernel would not have
-  uint64_t site_bytes = 0;  // its share of the registering code or table
+  Removable removable;
 
   std::string kernel_class;            // TensorFlow: as its source spells it, "Conv2DOp<CPUDevice, float>"
   std::vector<std::string> fused_ops;  // TVM: the ops that the function was compiled from
@@ -35,6 +34,13 @@ struct Registration {
 inline auto identity(const Registration& kernel) {
   return std::tie(kernel.op, kernel.provider, kernel.first_version, kernel.last_version, kernel.types,
                   kernel.kernel_class);
+}
+
+inline CutPlan plan_cuts(const std::vector<Registration>& kernels, const std::vector<bool>& is_wanted) {
+  std::vector<const Removable*> removables;
+  removables.reserve(kernels.size());
+  for (const Registration& kernel : kernels) removables.push_back(&kernel.removable);
+  return plan_cuts(removables, is_wanted);
 }
 
 // The ML runtime found in one library.

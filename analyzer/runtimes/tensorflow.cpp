@@ -117,7 +117,7 @@ std::map<uint64_t, MethodUse> count_uses(const std::vector<InitialiserTrace>& tr
 }
 
 Registration describe(const KernelTrace& kernel, const std::map<uint64_t, MethodUse>& uses) {
-  Registration registration{.provider = kernel.device, .edges = kernel.edges};
+  Registration registration{.provider = kernel.device, .removable = {.edges = kernel.edges}};
   registration.kernel_class = kernel.kernel_class;
   for (const BuilderCall& call : kernel.calls) {
     const MethodUse& use = uses.at(call.method);
@@ -160,13 +160,14 @@ void map_kernels(const Program& program, Runtime& runtime, Workers& workers) {
       // That is the name under which TensorFlow 1 discards the kernel of an op that its header leaves out.
       if (kernel.op.name.empty() || kernel.op.name == "_no_register") continue;
       const auto is_same = [&](const Registration& other) {
-        return identity(other) == identity(kernel) && other.edges == kernel.edges;
+        return identity(other) == identity(kernel) && other.removable.edges == kernel.removable.edges;
       };
       if (std::ranges::none_of(kernels, is_same)) kernels.push_back(std::move(kernel));
     }
     constexpr uint64_t longest_site = 256;
     const uint64_t size = program.atoms[initialisers[i]].size;
-    for (Registration& kernel : kernels) kernel.site_bytes = std::min(size / kernels.size(), longest_site);
+    for (Registration& kernel : kernels)
+      kernel.removable.site_bytes = std::min(size / kernels.size(), longest_site);
     std::ranges::move(kernels, std::back_inserter(runtime.registrations));
   }
 }

@@ -227,7 +227,7 @@ void KernelTracer::on_return(const Transfer& transfer, Value returned) {
     method_.reset();
     // Its other arguments may still be in place, where Build() would seem to take them too. On 32-bit x86
     // they are on the stack, and one place earlier now that the return address is gone.
-    const unsigned first = program_.image->cpu == Cpu::x86 ? 0 : 1;
+    const unsigned first = interpreter_.convention().arguments.empty() ? 0 : 1;
     for (unsigned index = first; index < first + 3; ++index) interpreter_.set_argument(index, {});
   }
   frames_.pop_back();

@@ -1,10 +1,9 @@
 #include <algorithm>
 #include <map>
 
-#include "analyzer/elf/prune_note.h"
 #include "analyzer/runtimes/clues.h"
 #include "analyzer/runtimes/readers.h"
-#include "analyzer/runtimes/tflite_resolver.h"
+#include "analyzer/runtimes/tflite_cuts.h"
 
 namespace tare {
 namespace {
@@ -40,8 +39,10 @@ std::optional<Runtime> recognise(const Image& image) {
   return runtime;
 }
 
-// A register may hold a leftover that looks like a version, but not at every call of the same function.
-std::map<uint64_t, unsigned> count_version_arguments(const std::vector<Addition>& additions) {
+// A register may hold a leftover that looks like a version, but seldom at every call of the same function.
+// Where calls were skipped it does, so the function is asked too.
+std::map<uint64_t, unsigned> count_version_arguments(const Program& program,
+                                                     const std::vector<Addition>& additions) {
   std::map<uint64_t, unsigned> counts;
   for (const Addition& addition : additions) {
     if (!addition.op || !addition.has_kernel) continue;
@@ -49,6 +50,9 @@ std::map<uint64_t, unsigned> count_version_arguments(const std::vector<Addition>
     const unsigned count = !first ? 0 : !last || *last < *first ? 1 : 2;
     unsigned& fewest = counts.try_emplace(addition.adder, count).first->second;
     fewest = std::min(fewest, count);
+  }
+  for (auto& [adder, count] : counts) {
+    if (count == 2 && !takes_version_range(program, adder)) count = 1;
   }
   return counts;
 }
@@ -59,9 +63,7 @@ void map_kernels(const Program& program, Runtime& runtime, Workers& /*workers*/)
 
   const std::vector<Addition> additions = find_additions(
       program, runtime.step_limit, [&](bool had_added) { note_run_cut_short(runtime, had_added); });
-  const auto version_counts = count_version_arguments(additions);
-  const std::set<OpId> single_version_ops =
-      read_prune_note(*program.image).value_or(PruneNote()).single_version_ops;
+  const auto version_counts = count_version_arguments(program, additions);
   std::map<std::tuple<OpId, int, int, std::vector<Edge>>, uint32_t> distinct;
   for (const Addition& addition : additions) {
     // A function that only passes its own arguments on has neither op nor kernel.
@@ -71,23 +73,21 @@ void map_kernels(const Program& program, Runtime& runtime, Workers& /*workers*/)
     }
     const unsigned count = version_counts.at(addition.adder);
     const int first = count >= 1 ? addition.versions[0].value_or(1) : 1;
-    const int last = count == 2 && !single_version_ops.contains(*addition.op)
-                         ? addition.versions[1].value_or(first)
-                         : first;
+    const int last = count == 2 ? addition.versions[1].value_or(first) : first;
     distinct.try_emplace({*addition.op, first, last, addition.edges}, addition.resolver);
   }
 
+  const std::map<OpId, Removable> cuts = find_tflite_cuts(program, additions);
   std::map<uint32_t, uint64_t> calls_by_resolver;
   for (const auto& [key, resolver] : distinct) ++calls_by_resolver[resolver];
   for (const auto& [key, resolver] : distinct) {
     constexpr uint64_t longest_call = 64;
     const auto& [op, first, last, edges] = key;
+    Removable removable = cuts.at(op);
+    removable.edges = edges;
+    removable.site_bytes = std::min(program.atoms[resolver].size / calls_by_resolver[resolver], longest_call);
     runtime.registrations.push_back(
-        {.op = op,
-         .first_version = first,
-         .last_version = last,
-         .edges = edges,
-         .site_bytes = std::min(program.atoms[resolver].size / calls_by_resolver[resolver], longest_call)});
+        {.op = op, .first_version = first, .last_version = last, .removable = std::move(removable)});
   }
 }
 

@@ -22,15 +22,14 @@ constexpr uint64_t largest_getter = 768;  // Register_X, with the guard of its s
 constexpr uint64_t largest_fragment = 48;
 constexpr uint64_t highest_op_code = 1000;
 constexpr uint64_t highest_version = 100;
-constexpr unsigned function_count = 4;
 
-// A TfLiteRegistration starts with init, free, prepare and invoke. Gives those that are set.
+// Those of its functions that are set.
 template <typename ReadPointer>
 std::vector<uint64_t> kernel_functions(const Program& program, uint64_t address, ReadPointer pointer_at) {
   constexpr unsigned prepare = 2;
   std::vector<uint64_t> functions;
   bool does_work = false;
-  for (unsigned field = 0; field < function_count; ++field) {
+  for (unsigned field = 0; field < kernel_function_count; ++field) {
     const std::optional<uint64_t> pointer = pointer_at(address + field * program.image->pointer_size);
     if (pointer == 0) continue;
     if (!pointer || !program.is_code_at(*pointer)) return {};
@@ -135,7 +134,7 @@ class ResolverReader {
   }
 
   uint64_t code_field(uint64_t variable) const {
-    return variable + function_count * program_.image->pointer_size;
+    return variable + kernel_function_count * program_.image->pointer_size;
   }
   void forget_code_field(uint64_t variable) { interpreter_.memory().write(code_field(variable), 4, {}); }
 
@@ -267,6 +266,19 @@ std::vector<Addition> find_additions(const Program& program, unsigned step_limit
     if (on_cut && reader.ran_out_of_steps()) on_cut(!has_returned && additions.size() > earlier);
   }
   return additions;
+}
+
+// One that does has nothing to do for an empty range. Any other runs the same either way.
+bool takes_version_range(const Program& program, uint64_t adder) {
+  const auto steps_up_to = [&](uint64_t last_version) {
+    Interpreter interpreter(*program.image);
+    interpreter.run({.function = adder,
+                     .arguments = {{}, {}, {}, Value::of(2), Value::of(last_version)},
+                     .most_steps = 10'000,
+                     .explores = true});
+    return interpreter.steps_of_last_run();
+  };
+  return steps_up_to(1) != steps_up_to(2);
 }
 
 }  // namespace tare

@@ -11,6 +11,9 @@
 
 namespace tare {
 
+// A TfLiteRegistration starts with init, free, prepare and invoke.
+constexpr unsigned kernel_function_count = 4;
+
 // One kernel that TensorFlow Lite's code adds to an op resolver.
 struct Addition {
   uint64_t adder = 0;  // the function called; 0 if it was inlined
@@ -31,5 +34,8 @@ struct Addition {
 // out of steps, and whether it had added a kernel but not yet returned.
 std::vector<Addition> find_additions(const Program& program, unsigned step_limit,
                                      const std::function<void(bool)>& on_cut = {});
+
+// Whether this function, which adds a kernel, takes a last version as well as a first.
+bool takes_version_range(const Program& program, uint64_t adder);
 
 }  // namespace tare

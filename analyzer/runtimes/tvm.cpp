@@ -127,8 +127,8 @@ void map_kernels(const Program& program, Runtime& runtime, Workers& /*workers*/)
   const Adjacency referrers = reversed(program.uses);
   for (const auto& [name, atom] : functions) {
     // An export needs no reference, so the first edge only says which function it is.
-    Registration kernel{.op = {"", name}, .edges = {{atom, atom}}};
-    for (const uint32_t referrer : referrers[atom]) kernel.edges.push_back({referrer, atom});
+    Registration kernel{.op = {"", name}, .removable = {.edges = {{atom, atom}}}};
+    for (const uint32_t referrer : referrers[atom]) kernel.removable.edges.push_back({referrer, atom});
     kernel.fused_ops = tvm_fused_ops(without_prefix(*program.image, name));
     runtime.registrations.push_back(std::move(kernel));
   }

@@ -81,7 +81,7 @@ std::optional<std::string> find_refused_call(const Program& program, const Runti
     const auto kernel = std::ranges::find(runtime.registrations, OpId{"", call.function}, &Registration::op);
     if (kernel == runtime.registrations.end()) continue;
     for (const uint64_t device : devices) {
-      const auto message = try_call(interpreter, program, kernel->edges.front().to, call, device);
+      const auto message = try_call(interpreter, program, kernel->removable.edges.front().to, call, device);
       if (message && is_about(*message, {"dev_type", "device_type"})) continue;
       if (!message || !is_about(*message, {"num_args", ".ndim", ".dtype", "shape["})) break;
       std::vector<std::string> arguments;

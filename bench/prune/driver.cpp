@@ -23,8 +23,7 @@ class Driver {
  public:
   explicit Driver(const std::string& path)
       : inventory_(analyze({.inputs = {path}, .download_sizes = false}, workers_)),
-        library_(inventory_.libraries.at(0)),
-        pruner_(library_, workers_) {}
+        library_(inventory_.libraries.at(0)) {}
 
   std::string answer(const std::vector<std::string_view>& words) {
     const std::string argument(words.at(1));
@@ -35,7 +34,7 @@ class Driver {
       if (!machine.obstacle.empty()) throw Error("{}", machine.obstacle);
       return join(machine.runner.arguments, "\t");
     }
-    const PrunedLibrary pruned = pruner_.prune(plans_.at(std::stoul(argument)), words.size() > 3);
+    const PrunedLibrary pruned = prune_kernels(library_, plans_.at(std::stoul(argument)), words.size() > 3);
     write_file(words.at(2), pruned.file.bytes);
     return std::to_string(pruned.note.blanked_bytes);
   }
@@ -55,7 +54,6 @@ class Driver {
   Workers workers_{1};
   Inventory inventory_;
   const Library& library_;
-  LibraryPruner pruner_;
   std::vector<std::vector<bool>> plans_;
 };
 

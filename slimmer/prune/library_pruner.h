@@ -1,11 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <set>
 #include <vector>
 
 #include "analyzer/elf/prune_note.h"
-#include "slimmer/prune/piece_graph.h"
+#include "analyzer/inventory.h"
+#include "analyzer/support/workers.h"
 
 namespace tare {
 
@@ -17,23 +17,12 @@ struct PrunedLibrary {
   uint64_t dropped_bytes = 0;
 };
 
-// Reads a library once, to prune it for any number of op sets. Each function throws Error with the reason why
-// the library cannot be pruned.
-class LibraryPruner {
- public:
-  // `library` has no prune_obstacle(), and outlives this.
-  LibraryPruner(const Library& library, Workers& workers);
+// Each throws Error with the reason why the library cannot be pruned.
 
-  // `kept` has a flag for each registration.
-  PrunedLibrary prune(const std::vector<bool>& kept, bool drops_pages) const;
+// `library` has no prune_obstacle(), and `kept` a flag for each of its registrations.
+PrunedLibrary prune_kernels(const Library& library, const std::vector<bool>& kept, bool drops_pages);
 
-  // Reads the result's machine code afresh: it must register the kernels that were to stay, and no others.
-  Library check(const PrunedLibrary& pruned, Workers& workers) const;
-
- private:
-  const Library& library_;
-  Registry registry_;
-  PieceGraph pieces_;
-};
+// Reads the result's machine code afresh: it must register the kernels that were to stay, and no others.
+Library check_pruned(const Library& original, const PrunedLibrary& pruned, Workers& workers);
 
 }  // namespace tare

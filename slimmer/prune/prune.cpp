@@ -136,13 +136,12 @@ class Pruning {
 
   PruneOutcome prune_library(Task& task) const {
     const Library& library = *task.library;
-    const LibraryPruner pruner(library, workers_);
-    task.pruned = pruner.prune(kept_by_prune(library, task.coverage), request_.drops_pages);
+    task.pruned = prune_kernels(library, kept_by_prune(library, task.coverage), request_.drops_pages);
     const Bytes before = library.image->file.bytes;
     const Bytes after = task.pruned.file.bytes;
     const bool changed = after.data() != before.data();
     if (changed) {
-      task.reread = pruner.check(task.pruned, workers_);
+      task.reread = check_pruned(library, task.pruned, workers_);
       task.reread->input = library.input;
     }
     if (!changed && !task.pruned.stuck_ops.empty() && task.pruned.note.tare_version.empty())

@@ -7,9 +7,9 @@
 //   - the section headers describe .dynamic and its strings at their true offsets: so all are kept up to
 //     date.
 // Code sections are split too, so that `strip` and debuggers still find each byte where its header says.
-#include "slimmer/relink/drop_pages.h"
-
 #include <algorithm>
+
+#include "slimmer/relink/passes.h"
 
 namespace tare {
 namespace {
@@ -27,20 +27,21 @@ bool is_inside(Extent part, uint64_t offset, uint64_t size) {
 }
 
 // The longest runs of whole pages, last first.
-std::vector<Extent> choose_holes(const Blanked& blanked, const ElfEditor& file, uint64_t most) {
+std::vector<Extent> choose_holes(const Link& link, uint64_t most) {
+  const ElfEditor& file = link.file;
   uint64_t page = smallest_page;
   for (const Elf64_Phdr& segment : file.segments) {
     if (segment.p_type == PT_LOAD) page = std::max(page, segment.p_align);
   }
   std::vector<Extent> holes;
-  for (const Extent& run : blanked.code) {
+  for (const Extent& run : link.dead_code) {
     const uint64_t start = round_up(run.offset, page);
     const uint64_t end = (run.offset + run.size) / page * page;
     const Extent hole{start, end - start};
     const auto holds_it = [&](const Elf64_Shdr& section) {
       return (section.sh_flags & SHF_EXECINSTR) != 0 && is_inside(hole, section.sh_offset, section.sh_size);
     };
-    if (end > start && start > blanked.spare.offset && std::ranges::any_of(file.sections, holds_it))
+    if (end > start && start > link.spare.offset && std::ranges::any_of(file.sections, holds_it))
       holes.push_back(hole);
   }
   std::ranges::stable_sort(holes, std::greater(), &Extent::size);
@@ -75,17 +76,17 @@ void split_section(std::vector<Elf64_Shdr>& sections, Extent hole) {
 
 }  // namespace
 
-uint64_t drop_dead_pages(const Blanked& blanked, ElfEditor& file) {
-  const uint64_t table = round_up(blanked.spare.offset, 8);
-  const uint64_t room = blanked.spare.size < 8 ? 0 : (blanked.spare.size - 8) / file.header.e_phentsize;
+uint64_t drop_dead_pages(Link& link) {
+  ElfEditor& file = link.file;
+  const uint64_t table = round_up(link.spare.offset, 8);
+  const uint64_t room = link.spare.size < 8 ? 0 : (link.spare.size - 8) / file.header.e_phentsize;
   const auto first = std::ranges::find(file.segments, Elf64_Word{PT_LOAD}, &Elf64_Phdr::p_type);
   if (room <= file.segments.size() || first == file.segments.end() || first->p_offset != 0 ||
-      !is_inside({table, blanked.spare.size - 8}, 0, first->p_filesz + 1)) {
+      !is_inside({table, link.spare.size - 8}, 0, first->p_filesz + 1)) {
     return 0;
   }
   const uint64_t address = first->p_vaddr + table;
-  const std::vector<Extent> holes =
-      choose_holes(blanked, file, std::min(most_holes, room - file.segments.size()));
+  const std::vector<Extent> holes = choose_holes(link, std::min(most_holes, room - file.segments.size()));
   if (holes.empty()) return 0;
 
   std::ranges::fill(file.at_offset(file.header.e_phoff, file.segments.size() * file.header.e_phentsize), 0);

@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from test_elf import FORMS, TARGETS, link, needed  # noqa: F401
+from test_elf import FORMS, TARGETS, link, needed, versions  # noqa: F401
 from test_verify import ABS, NEG, checks, onnx_model, tflite_model
 
 ELFFile = pytest.importorskip("elftools.elf.elffile").ELFFile
@@ -113,7 +113,7 @@ def test_audit_offers_pruning_and_then_shows_the_note(tare, corpus, pruned_for_f
     output, report = pruned_for_face
     before = tare.json("audit", tflite_of(corpus), "--model", corpus(FACE))["libraries"][0]
     real = len(gzip.compress(output.read_bytes(), 9))
-    assert before["prune"]["download_bytes_after"] == pytest.approx(real, rel=0.1)
+    assert before["prune"]["download_bytes_after"] == pytest.approx(real, rel=0.03)
     assert before["prune"]["command"].startswith(f"tare prune {tflite_of(corpus)} --model {corpus(FACE)} -o ")
     assert before["pruned"] is None
 
@@ -359,3 +359,53 @@ def test_official_onnx_runtime_aar_is_pruned_and_run_on_all_four_abis(offline_ta
     for library in report["libraries"]:
         assert "Acosh" in names(library["pruned"]["removed_ops"])
         assert library["new_download_bytes"] < 0.9 * library["old_download_bytes"]
+
+
+@pytest.mark.parametrize("vtables", ["-fexperimental-relative-c++-abi-vtables", "-fno-rtti"])
+def test_a_method_that_only_a_vtable_leads_to_stays(tare, tool, tmp_path, vtables):
+    library, output = tmp_path / "libvirtual.so", tmp_path / "out.so"
+    flags = ["-O2", "-fPIC", "-shared", "-fno-rtti", "-fvisibility=hidden", "-fuse-ld=lld", "-s", vtables]
+    source = Path(__file__).parent / "fixtures/virtual_runtime.cpp"
+    subprocess.run(
+        [tool("clang++-19", "clang++"), *flags, "-ffunction-sections", source, "-o", library], check=True
+    )
+    (tmp_path / "ops.txt").write_text("ADD")
+    report = tare.json("prune", library, "--ops", tmp_path / "ops.txt", "-o", output, "--no-verify")
+    note = report["libraries"][0]["pruned"]
+    assert (names(note["removed_ops"]), note["blanked_bytes"] > 0) == ({"MUL"}, True)
+    run_add = """if True:
+        import ctypes, sys
+        resolver = (ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int) * 32)()
+        ctypes.CDLL(sys.argv[1]).TfLiteInterpreterCreate(resolver)
+        print(resolver[0](5), bool(resolver[18]))"""
+    assert subprocess.check_output([sys.executable, "-c", run_add, library], text=True) == "18 True\n"
+    assert subprocess.check_output([sys.executable, "-c", run_add, output], text=True) == "18 False\n"
+
+
+@pytest.mark.parametrize("abi", TARGETS)
+def test_kernels_are_read_from_the_code_and_not_from_the_note(tare, corpus, tool, abi, tmp_path):
+    original, output = tflite_of(corpus, abi), tmp_path / "out.so"
+    # The last three are added with one version, after calls that are skipped and leave a second behind.
+    (tmp_path / "ops.txt").write_text("ADD, CONV_2D, RESHAPE, PRELU, FLOOR")
+    tare("prune", original, "--ops", tmp_path / "ops.txt", "-o", output, "--no-verify")
+    objcopy = tool("llvm-objcopy-19", "llvm-objcopy")
+    subprocess.run([objcopy, "--remove-section=.note.tare", output], check=True)
+    before, after = (versions(tare.json("ops", path)["libraries"][0]) for path in (original, output))
+    assert after == {op: before[op] for op in ("ADD", "CONV_2D", "RESHAPE", "PRELU", "FLOOR")}
+
+
+def test_the_note_of_the_first_release_opens(tare, link, tool, tmp_path):  # noqa: F811
+    lines = [
+        "version 0.1.0",
+        "blanked 4096",
+        "kept builtin ADD",
+        "removed builtin MUL",
+        "one-version builtin ADD",
+    ]
+    text = "\n".join(lines).replace(" ", "\t").encode().ljust(96, b"\0")
+    (tmp_path / "note").write_bytes(struct.pack("<III8s", 5, len(text), 0x6E757270, b"tare") + text)
+    add = [tool("llvm-objcopy-19", "llvm-objcopy"), f"--add-section=.note.tare={tmp_path / 'note'}"]
+    subprocess.run([*add, link("x86_64"), tmp_path / "old.so"], check=True)
+    note = tare.json("audit", tmp_path / "old.so")["libraries"][0]["pruned"]
+    assert (note["tare_version"], note["blanked_bytes"]) == ("0.1.0", 4096)
+    assert (names(note["kept_ops"]), names(note["removed_ops"])) == ({"ADD"}, {"MUL"})

@@ -29,7 +29,6 @@ void tare::fuzz(Bytes input) {
     if (!is_prunable_runtime(library)) continue;
     const Coverage coverage = cover(inventory, library);
     if (prune_obstacle(library, coverage)) continue;
-    const LibraryPruner pruner(library, workers);
-    pruner.check(pruner.prune(kept_by_prune(library, coverage), true), workers);
+    check_pruned(library, prune_kernels(library, kept_by_prune(library, coverage), true), workers);
   }
 }

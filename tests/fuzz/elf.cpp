@@ -1,15 +1,21 @@
-// Headers, symbols, relocations and unwind tables, and the atoms that are cut from them.
+// Headers, symbols, relocations and unwind tables, and the atoms and objects that are cut from them.
 #include "analyzer/elf/places.h"
-#include "analyzer/program/program.h"
+#include "analyzer/program/mark.h"
 #include "tests/fuzz/fuzz.h"
 
 void tare::fuzz(Bytes input) {
   const Image image = read_image({nullptr, input});
   Workers workers(1);
-  const Program program = read_program(image, workers);
+  Program program = read_program(image, workers);
   uint64_t total = 0;
   for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) total += program.bytes_of(atom).size();
   require(total == input.size());
+  if (can_scan(image.cpu)) {
+    find_objects(program, {}, workers);
+    // With nothing cut, nothing may go.
+    const Liveness liveness = mark(program, {}, Goal::rewrite);
+    for (uint32_t object = 0; object < program.objects.size(); ++object) require(liveness.contains(object));
+  }
   for (const Place& place : find_places(image))
     require(place.size <= image.sections[place.section].memory_size - place.start);
 }

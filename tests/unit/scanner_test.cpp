@@ -1,10 +1,8 @@
-#include "analyzer/cpu/scanner.h"
-
 #include <capstone/capstone.h>
 
 #include <algorithm>
 
-#include "analyzer/elf/image.h"
+#include "analyzer/cpu/target.h"
 #include "analyzer/support/mapped_file.h"
 #include "tests/unit/catch.h"
 #include "tests/unit/guests.h"
@@ -12,20 +10,24 @@
 namespace tare {
 namespace {
 
-using Kind = Reference::Kind;
-
 std::optional<Reference> x86_reference(csh capstone, const cs_insn& instruction) {
   const cs_x86& detail = instruction.detail->x86;
   for (const cs_x86_op& operand : std::span(detail.operands, detail.op_count)) {
-    const bool is_call = instruction.id == X86_INS_CALL;
+    const uint64_t end = instruction.address + instruction.size;
     if (operand.type == X86_OP_MEM && operand.mem.base == X86_REG_RIP) {
-      return Reference{instruction.address, instruction.address + instruction.size + operand.mem.disp,
-                       Kind::address};
+      // Capstone 4 misplaces the displacement of some vector instructions, so it is looked for.
+      const auto distance = static_cast<int32_t>(operand.mem.disp);
+      const std::string_view bytes = as_text({instruction.bytes, instruction.size});
+      const size_t at = bytes.find({reinterpret_cast<const char*>(&distance), 4},
+                                   instruction.detail->x86.encoding.modrm_offset + 1);
+      return Reference{instruction.address + at, end + distance, Encoding::relative32};
     }
-    if (operand.type == X86_OP_IMM && (is_call || cs_insn_group(capstone, &instruction, CS_GRP_JUMP))) {
-      return Reference{instruction.address, static_cast<uint64_t>(operand.imm),
-                       is_call ? Kind::call : Kind::jump};
-    }
+    if (operand.type != X86_OP_IMM) continue;
+    const auto target = static_cast<uint64_t>(operand.imm);
+    if (instruction.id == X86_INS_CALL) return Reference{end - 4, target, Encoding::call32};
+    if (!cs_insn_group(capstone, &instruction, CS_GRP_JUMP)) continue;
+    return instruction.size < 5 ? Reference{end - 1, target, Encoding::jump8}
+                                : Reference{end - 4, target, Encoding::jump32};
   }
   return std::nullopt;
 }
@@ -36,8 +38,13 @@ std::optional<Reference> arm64_reference(csh capstone, const cs_insn& instructio
   const bool is_call = instruction.id == ARM64_INS_BL;
   if (!is_call && !cs_insn_group(capstone, &instruction, CS_GRP_JUMP)) return std::nullopt;
   if (detail.op_count == 0 || detail.operands[detail.op_count - 1].type != ARM64_OP_IMM) return std::nullopt;
+  const bool tests_bit = instruction.id == ARM64_INS_TBZ || instruction.id == ARM64_INS_TBNZ;
+  const bool is_plain = instruction.id == ARM64_INS_B && detail.cc == ARM64_CC_INVALID;
   return Reference{instruction.address, static_cast<uint64_t>(detail.operands[detail.op_count - 1].imm),
-                   is_call ? Kind::call : Kind::jump};
+                   is_call     ? Encoding::call26
+                   : tests_bit ? Encoding::jump14
+                   : is_plain  ? Encoding::jump26
+                               : Encoding::jump19};
 }
 
 // Returns how many references agreed.
@@ -61,8 +68,9 @@ size_t compare_with_capstone(const Image& image) {
     if (left != 0) continue;  // an instruction newer than Capstone
 
     std::vector<Reference> scanned;
-    (is_arm64 ? scan_arm64 : scan_x86_64)(code, scanned);
-    if (is_arm64) std::erase_if(scanned, [](const Reference& each) { return each.kind == Kind::address; });
+    target_of(image.cpu).scan(code, scanned);
+    if (is_arm64)
+      std::erase_if(scanned, [](const Reference& each) { return !each.is_call() && !each.is_jump(); });
     if (scanned != expected) FAIL("the function at " << function.address << " differs");
     agreed += expected.size();
   }
@@ -73,10 +81,11 @@ size_t compare_with_capstone(const Image& image) {
 
 std::vector<uint64_t> addresses_in_arm64(std::vector<uint32_t> words) {
   std::vector<Reference> references;
-  scan_arm64({{reinterpret_cast<const uint8_t*>(words.data()), 4 * words.size()}, 0x1000, true}, references);
+  arm64_target.scan({{reinterpret_cast<const uint8_t*>(words.data()), 4 * words.size()}, 0x1000, true},
+                    references);
   std::vector<uint64_t> addresses;
   for (const Reference& each : references) {
-    if (each.kind == Kind::address) addresses.push_back(each.to);
+    if (each.encoding == Encoding::low12) addresses.push_back(each.target);
   }
   return addresses;
 }

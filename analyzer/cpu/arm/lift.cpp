@@ -1,14 +1,16 @@
 // 32-bit ARM's and Thumb's integer, memory and branch instructions. Any of them may be conditional. A code
 // address has its lowest bit set if it is Thumb, in the interpreter as on the CPU.
+#include <bit>
+
+#include "analyzer/cpu/arm/arm.h"
 #include "analyzer/cpu/arm/operands.h"
-#include "analyzer/emulator/lifter.h"
 
 namespace tare {
 namespace {
 
-using enum Operation;
-
 class ArmLifter {
+  using enum Operation;
+
  public:
   ArmLifter(const cs_insn& instruction, bool is_thumb, StepWriter& out)
       : in_(instruction, is_thumb, out), out_(out) {}
@@ -278,8 +280,9 @@ class ArmLifter {
 
 }  // namespace
 
-void lift_arm(const cs_insn& instruction, bool is_thumb, StepWriter& out) {
+unsigned lift_arm(const cs_insn& instruction, bool is_thumb, StepWriter& out) {
   ArmLifter(instruction, is_thumb, out).lift();
+  return instruction.id == ARM_INS_IT ? 4 - std::countr_zero(instruction.bytes[0] | 8U) : 0;
 }
 
 }  // namespace tare

@@ -8,9 +8,9 @@
 namespace tare {
 namespace {
 
-using enum Operation;
-
 class VectorLifter {
+  using enum Operation;
+
  public:
   VectorLifter(const ArmOperands& in, StepWriter& out) : in_(in), out_(out) {}
 
@@ -19,7 +19,7 @@ class VectorLifter {
       case ARM_INS_VLD1: return move_list(true);
       case ARM_INS_VST1: return move_list(false);
       case ARM_INS_VMOV:
-      case ARM_INS_VMVN: return move();
+      case ARM_INS_VMVN: return move_whole();
       case ARM_INS_VDUP: return lane_size() != 0 && fill(out_.repeat(read_lane(1), lane_size()));
       case ARM_INS_VORR: return combine_halves(bit_or);
       case ARM_INS_VAND: return combine_halves(bit_and);
@@ -94,7 +94,7 @@ class VectorLifter {
     return fill(out_.constant(expand_vector_immediate(byte, field(word, 8, 4), field(word, 5, 1) != 0)));
   }
 
-  bool move() {
+  bool move_whole() {
     if (in_.slot(1) == slots::unknown) return move_immediate();
     if (in_.id() == ARM_INS_VMVN || in_.count() > 3) return false;
     if (in_.count() == 3 && in_.is_vector(0)) return fill(out_.insert_bits(in_.read(1), in_.read(2), 32, 32));

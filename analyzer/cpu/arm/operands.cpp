@@ -2,8 +2,8 @@
 
 #include <string_view>
 
+#include "analyzer/cpu/arm/arm.h"
 #include "analyzer/cpu/bit_patterns.h"
-#include "analyzer/emulator/lifter.h"
 
 namespace tare {
 namespace {

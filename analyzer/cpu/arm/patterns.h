@@ -16,6 +16,10 @@ constexpr Pattern branch_on_zero{0xf500, 0xb100};
 constexpr Pattern branch_to_register{0xff87, 0x4700};
 constexpr Pattern pop_program_counter{0xff00, 0xbd00};
 constexpr Pattern if_then{0xff00, 0xbf00};
+
+inline bool is_filler(uint32_t half) {
+  return half == 0 || half == 0xbf00 || half == 0xd4d4 || half == 0x46c0;
+}
 }  // namespace narrow
 
 namespace wide {  // 32-bit Thumb, first halfword high

@@ -9,8 +9,8 @@
 #include <bit>
 #include <optional>
 
+#include "analyzer/cpu/arm/arm.h"
 #include "analyzer/cpu/arm/patterns.h"
-#include "analyzer/cpu/scanner.h"
 
 namespace tare {
 namespace {
@@ -46,13 +46,13 @@ class Scanner {
   }
 
  private:
-  void refer(uint32_t target, Reference::Kind kind) { references_.emplace_back(here_, target, kind); }
+  void refer(uint32_t target, Encoding encoding) { references_.emplace_back(here_, target, encoding); }
 
   void jump(uint32_t target, bool is_conditional) {
     if (is_conditional)
       furthest_branch_ =
           std::max(furthest_branch_, std::min<uint64_t>(target, code_.address + code_.bytes.size() - 1));
-    if (!is_conditional || target - code_.address >= code_.bytes.size()) refer(target, Reference::Kind::jump);
+    if (!is_conditional || target - code_.address >= code_.bytes.size()) refer(target, Encoding::arm_jump);
   }
 
   void mark_data(uint64_t address, uint64_t size) {
@@ -73,7 +73,7 @@ class Scanner {
   }
 
   void add_program_counter(unsigned source, uint32_t program_counter) {
-    if (distances_[source]) refer(program_counter + *distances_[source], Reference::Kind::address);
+    if (distances_[source]) refer(program_counter + *distances_[source], Encoding::arm_distance);
   }
 
   void move_half(unsigned target, uint32_t half, bool is_high) {
@@ -124,9 +124,9 @@ class Scanner {
     const int64_t distance = wide::branch_distance(word);
     const uint32_t twelve_bits = wide::twelve_bits(word);
     if (wide::call.matches(word)) {
-      refer(program_counter + distance, Reference::Kind::call);
+      refer(program_counter + distance, Encoding::arm_call);
     } else if (wide::call_to_arm.matches(word)) {
-      refer(aligned + distance, Reference::Kind::call);
+      refer(aligned + distance, Encoding::arm_call);
     } else if (wide::branch.matches(word)) {
       jump(program_counter + distance, false);
       return true;
@@ -151,10 +151,10 @@ class Scanner {
     const uint32_t program_counter = here_ + 8;
     const uint32_t target = program_counter + signed_field(word, 0, 24) * 4;
     const uint32_t rotated = std::rotr(field(word, 0, 8), 2 * static_cast<int>(field(word, 8, 4)));
-    if (arm::call_to_thumb.matches(word)) refer(target + field(word, 24, 1) * 2, Reference::Kind::call);
+    if (arm::call_to_thumb.matches(word)) refer(target + field(word, 24, 1) * 2, Encoding::arm_call);
     if (arm::unconditional_group.matches(word)) return false;
     if (arm::call.matches(word)) {
-      refer(target, Reference::Kind::call);
+      refer(target, Encoding::arm_call);
     } else if (arm::branch.matches(word)) {
       jump(target, !arm::always.matches(word));
       return arm::always.matches(word);
@@ -172,7 +172,7 @@ class Scanner {
     } else if (arm::stub_first.matches(word) || arm::stub_second.matches(word)) {
       stub_slot_ = (arm::stub_first.matches(word) ? program_counter : stub_slot_) + rotated;
     } else if (arm::stub_jump.matches(word)) {
-      refer(stub_slot_ + field(word, 0, 12), Reference::Kind::address);
+      refer(stub_slot_ + field(word, 0, 12), Encoding::arm_distance);
     }
     return arm::branch_to_register.matches(word) || arm::pop_program_counter.matches(word);
   }

@@ -1,17 +1,15 @@
 // arm64's integer, memory and branch instructions. The first operand is the destination, except in stores.
 #include <array>
 
+#include "analyzer/cpu/arm64/arm64.h"
 #include "analyzer/cpu/arm64/operands.h"
-#include "analyzer/emulator/lifter.h"
 
 namespace tare {
 namespace {
 
-using enum Operation;
-
-constexpr Slot link_register = 30;
-
 class Arm64Lifter {
+  using enum Operation;
+
  public:
   Arm64Lifter(const cs_insn& instruction, StepWriter& out)
       : in_(instruction, out), out_(out), width_(std::min(in_.width(0), 8U)) {}
@@ -239,7 +237,7 @@ class Arm64Lifter {
       case ARM64_INS_BR: return transfer(jump, in_.read(0));
       case ARM64_INS_BL:
       case ARM64_INS_BLR: return transfer(call, in_.place(0));
-      case ARM64_INS_RET: return transfer(call_return, in_.count() == 0 ? link_register : in_.read(0));
+      case ARM64_INS_RET: return transfer(call_return, in_.count() == 0 ? arm64::link_register : in_.read(0));
       case ARM64_INS_CBZ: return transfer(jump_if, in_.place(1), is_zero());
       case ARM64_INS_CBNZ: return transfer(jump_if, in_.place(1), out_.opposite(is_zero()));
       case ARM64_INS_TBZ: return transfer(jump_if, in_.place(2), out_.opposite(bit()));
@@ -258,8 +256,9 @@ class Arm64Lifter {
 
 }  // namespace
 
-void lift_arm64(const cs_insn& instruction, StepWriter& out) {
+unsigned lift_arm64(const cs_insn& instruction, bool /*is_thumb*/, StepWriter& out) {
   Arm64Lifter(instruction, out).lift();
+  return 0;
 }
 
 }  // namespace tare

@@ -8,9 +8,9 @@
 namespace tare {
 namespace {
 
-using enum Operation;
-
 class VectorLifter {
+  using enum Operation;
+
  public:
   VectorLifter(const Arm64Operands& in, StepWriter& out) : in_(in), out_(out) {}
 

@@ -1,14 +1,10 @@
 #include "analyzer/cpu/arm64/operands.h"
 
+#include "analyzer/cpu/arm64/arm64.h"
 #include "analyzer/cpu/bit_patterns.h"
-#include "analyzer/emulator/lifter.h"
 
 namespace tare {
 namespace {
-
-constexpr Slot frame_pointer = 29;
-constexpr Slot link_register = 30;
-constexpr Slot stack_pointer = 31;
 
 struct Register {
   Slot slot;
@@ -29,9 +25,9 @@ Register register_of(unsigned name) {
       return {static_cast<Slot>(slots::first_vector + 2 * (name - view.first)), view.width};
   }
   switch (name) {
-    case ARM64_REG_X29: return {frame_pointer, 8};
-    case ARM64_REG_X30: return {link_register, 8};
-    case ARM64_REG_SP: return {stack_pointer, 8};
+    case ARM64_REG_X29: return {arm64::frame_pointer, 8};
+    case ARM64_REG_X30: return {arm64::link_register, 8};
+    case ARM64_REG_SP: return {arm64::stack_pointer, 8};
     case ARM64_REG_XZR: return {slots::zero, 8};
     case ARM64_REG_WZR: return {slots::zero, 4};
     default: return {slots::unknown, 8};
@@ -41,9 +37,9 @@ Register register_of(unsigned name) {
 }  // namespace
 
 CallingConvention arm64_convention() {
-  CallingConvention convention{{0, 1, 2, 3, 4, 5, 6, 7}, 0, 1, stack_pointer, link_register, 8};
+  CallingConvention convention{{0, 1, 2, 3, 4, 5, 6, 7}, 0, 1, arm64::stack_pointer, arm64::link_register, 8};
   convention.float_argument = convention.float_result = slots::first_vector;
-  for (Slot slot = 19; slot <= frame_pointer; ++slot) convention.preserved.push_back(slot);
+  for (Slot slot = 19; slot <= arm64::frame_pointer; ++slot) convention.preserved.push_back(slot);
   for (Slot vector = 8; vector < 16; ++vector)
     convention.preserved.push_back(slots::first_vector + 2 * vector);
   return convention;

@@ -6,6 +6,12 @@
 
 namespace tare {
 
+namespace arm64 {
+constexpr Slot frame_pointer = 29;
+constexpr Slot link_register = 30;
+constexpr Slot stack_pointer = 31;
+}  // namespace arm64
+
 // Reads and writes the operands of one arm64 instruction, by their position.
 class Arm64Operands {
  public:

@@ -21,11 +21,19 @@ constexpr Pattern add_low_bits{0xffc00000, 0x91000000};  // add x, x, #12 bits
 constexpr Pattern register_group{0x0e000000, 0x0a000000};
 constexpr Pattern move_register{0xffe0ffe0, 0xaa0003e0};  // mov x, x
 constexpr Pattern memory_group{0x0a000000, 0x08000000};
-constexpr Pattern access_with_low_bits{0x3b000000, 0x39000000};  // ldr, str with an unsigned offset
-constexpr Pattern load_literal{0x3b000000, 0x18000000};          // ldr from a pc-relative address
-constexpr Pattern access_pair{0x3a000000, 0x28000000};           // ldp, stp
-constexpr Pattern vector_to_integer{0x5f21fc00, 0x1e200000};     // fmov x, d and the fcvt family
+constexpr Pattern access_with_low_bits{0x3b000000, 0x39000000};      // ldr, str with an unsigned offset
+constexpr Pattern load_literal{0x3b000000, 0x18000000};              // ldr from a pc-relative address
+constexpr Pattern access_pair{0x3a000000, 0x28000000};               // ldp, stp
+constexpr Pattern vector_to_integer{0x5f21fc00, 0x1e200000};         // fmov x, d and the fcvt family
+constexpr Pattern plain_branch_to_register{0xfffffc1f, 0xd61f0000};  // br, with no authentication
+constexpr Pattern plain_call_to_register{0xfffffc1f, 0xd63f0000};
+constexpr Pattern leave{0xfffffc1f, 0xd65f0000};                // ret
+constexpr Pattern leave_signed{0xfffffbff, 0xd65f0bff};         // retaa, retab
+constexpr Pattern lane_to_integer{0xbfe0ec00, 0x0e002c00};      // umov, smov
+constexpr Pattern conditional_compare{0x3fe00410, 0x3a400000};  // ccmp, ccmn
+constexpr Pattern breakpoint{0xffe0001f, 0xd4200000};
 
+constexpr uint32_t no_operation = 0xd503201f;
 constexpr uint32_t callee_saved = 0x1ff80000;  // x19 to x28
 
 }  // namespace tare::arm64

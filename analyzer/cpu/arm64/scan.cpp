@@ -6,15 +6,15 @@
 #include <array>
 #include <bit>
 
+#include "analyzer/cpu/arm64/arm64.h"
 #include "analyzer/cpu/arm64/patterns.h"
-#include "analyzer/cpu/scanner.h"
 
 namespace tare {
 namespace {
 
 using namespace arm64;
 
-constexpr unsigned stack_pointer = 31;
+constexpr unsigned stack_register = 31;
 
 // Which registers hold a page, and its number.
 struct Pages {
@@ -25,7 +25,7 @@ struct Pages {
   uint64_t address(unsigned reg) const { return uint64_t{number[reg]} << 12; }
   void forget(unsigned reg) { held &= ~(1U << reg); }
   void set(unsigned reg, uint32_t page) {
-    if (reg == stack_pointer) return;
+    if (reg == stack_register) return;
     held |= 1U << reg;
     number[reg] = page;
   }
@@ -62,18 +62,16 @@ class Scanner {
   }
 
  private:
-  void refer(uint64_t target, Reference::Kind kind = Reference::Kind::address) {
-    references_.emplace_back(here_, target, kind);
-  }
+  void refer(uint64_t target, Encoding encoding) { references_.emplace_back(here_, target, encoding); }
 
   void arrive(const Pages& from_branch) {
     if (!falls_through_) pages_.held = 0;
     pages_.add_missing(from_branch);
   }
 
-  void jump(int64_t words) {
+  void jump(int64_t words, Encoding encoding) {
     const uint64_t target = here_ + words * 4;
-    if (code_.wants_jump_to(target)) refer(target, Reference::Kind::jump);
+    if (code_.wants_jump_to(target)) refer(target, encoding);
     const uint64_t index = (target - code_.address) / 4;
     if (pages_.held == 0 || words <= 0 || index >= code_.bytes.size() / 4) return;
     arrivals_.resize(code_.bytes.size() / 4);
@@ -84,16 +82,16 @@ class Scanner {
 
   void scan_branch(uint32_t word) {
     if (branch_with_link.matches(word)) {
-      refer(here_ + signed_field(word, 0, 26) * 4, Reference::Kind::call);
+      refer(here_ + signed_field(word, 0, 26) * 4, Encoding::call26);
       pages_.held &= callee_saved;
     } else if (conditional_branch.matches(word) || branch_on_zero.matches(word)) {
-      jump(signed_field(word, 5, 19));
+      jump(signed_field(word, 5, 19), Encoding::jump19);
     } else if (branch_on_bit.matches(word)) {
-      jump(signed_field(word, 5, 14));
+      jump(signed_field(word, 5, 14), Encoding::jump14);
     } else if (call_to_register.matches(word)) {
       pages_.held &= callee_saved;
     } else if (branch.matches(word) || branch_to_register.matches(word)) {
-      if (branch.matches(word)) jump(signed_field(word, 0, 26));
+      if (branch.matches(word)) jump(signed_field(word, 0, 26), Encoding::jump26);
       // What follows may be a switch case, a loop body or a catch block, which no forward branch announces.
       pages_.held &= callee_saved;
       falls_through_ = false;
@@ -107,9 +105,9 @@ class Scanner {
     const int64_t distance = signed_field(word, 5, 19) * 4 + field(word, 29, 2);
     if (form_page.matches(word)) return pages_.set(target, (here_ >> 12) + distance);
     if (form_address.matches(word)) {
-      refer(here_ + distance);
+      refer(here_ + distance, Encoding::address21);
     } else if (add_low_bits.matches(word) && pages_.holds(field(word, 5, 5))) {
-      refer(pages_.address(field(word, 5, 5)) + field(word, 10, 12));
+      refer(pages_.address(field(word, 5, 5)) + field(word, 10, 12), Encoding::low12);
     }
     pages_.forget(target);
   }
@@ -120,14 +118,14 @@ class Scanner {
     const bool is_pair = access_pair.matches(word);
     bool is_load = field(word, 22, is_pair ? 1 : 2) != 0;
     if (load_literal.matches(word)) {
-      refer(here_ + signed_field(word, 5, 19) * 4);
+      refer(here_ + signed_field(word, 5, 19) * 4, Encoding::literal19);
       is_load = true;
     } else if (access_with_low_bits.matches(word) && pages_.holds(base)) {
       const unsigned scale = is_vector && field(word, 23, 1) != 0 ? 4 : field(word, 30, 2);
-      refer(pages_.address(base) + (field(word, 10, 12) << scale));
+      refer(pages_.address(base) + (field(word, 10, 12) << scale), Encoding::low12);
     }
     // An epilogue's restores do not hold for the code placed after its `ret`.
-    if (is_vector || !is_load || (is_pair && base == stack_pointer && field(word, 0, 5) >= 19)) return;
+    if (is_vector || !is_load || (is_pair && base == stack_register && field(word, 0, 5) >= 19)) return;
     pages_.forget(field(word, 0, 5));
     if (is_pair) pages_.forget(field(word, 10, 5));
   }

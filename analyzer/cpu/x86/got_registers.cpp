@@ -2,16 +2,15 @@
 
 #include <algorithm>
 
+#include "analyzer/cpu/x86/opcodes.h"
+
 namespace tare {
 namespace {
 
-constexpr int base_register = 3, stack_pointer = 4, frame_pointer = 5;
+constexpr int ebx = 3, esp = 4, ebp = 5;
 constexpr uint8_t callee_saved = 0b11101000;
 
-constexpr unsigned add_to_accumulator = 0x05, first_pop = 0x58, with_long_immediate = 0x81,
-                   with_short_immediate = 0x83, store = 0x89, load_register = 0x8b, load_address = 0x8d,
-                   first_move_immediate = 0xb8, call = 0xe8;
-constexpr int add = 0, compare = 7;  // of the forms with an immediate
+constexpr int add_form = 0, compare_form = 7;  // of the forms with an immediate
 
 // No struct or stack frame is this large.
 constexpr int32_t surely_from_got = 1 << 17;
@@ -20,7 +19,7 @@ constexpr int32_t surely_from_got = 1 << 17;
 
 // A PLT stub, which is in no function, is called with the address in ebx.
 GotRegisters::GotRegisters(const CodeRange& code)
-    : code_(code), held_(code.is_one_function ? 0 : 1 << base_register), table_(code.offset_table) {}
+    : code_(code), held_(code.is_one_function ? 0 : 1 << ebx), table_(code.offset_table) {}
 
 void GotRegisters::set(int reg, bool holds_got) {
   if (reg >= 0) held_ = (held_ & ~(1 << reg)) | (holds_got ? 1 << reg : 0);
@@ -34,13 +33,12 @@ void GotRegisters::note_jump(uint64_t target) {
 }
 
 bool GotRegisters::is_stack_slot(const X86Instruction& instruction) const {
-  return instruction.base == stack_pointer || (instruction.base == frame_pointer && has_frame_pointer_);
+  return instruction.base == esp || (instruction.base == ebp && has_frame_pointer_);
 }
 
 // Pushed arguments move the stack pointer, and so the offset of a slot.
 bool GotRegisters::is_spill_slot(const X86Instruction& instruction) const {
-  const int64_t slack =
-      instruction.base == stack_pointer && instruction.register_operand == base_register ? 64 : 0;
+  const int64_t slack = instruction.base == esp && instruction.register_operand == ebx ? 64 : 0;
   return std::ranges::any_of(spills_, [&](const auto& spill) {
     return spill.first == instruction.base &&
            std::abs(int64_t{spill.second} - instruction.displacement) <= slack;
@@ -64,36 +62,36 @@ void GotRegisters::follow_writes(const X86Instruction& instruction) {
   const bool is_arithmetic = opcode < 0x38 && opcode % 8 < 4 && opcode % 2 == 1;
   const bool is_widening_or_choice = (opcode & ~9U) == 0x1b6 || opcode / 16 == 0x14 || opcode == 0x1af;
   const std::optional<uint32_t> program_counter = return_address_;
-  if (opcode == call) {
+  if (opcode == opcodes::call) {
     return_address_ = code_.address + instruction.end;
     is_popped_ = false;
-  } else if (opcode / 8 == first_pop / 8) {
+  } else if (opcode / 8 == opcodes::first_pop / 8) {
     is_popped_ = return_address_ == code_.address + instruction.offset &&
                  load<uint32_t>(code_.bytes, instruction.offset - 4) == 0;
-  } else if (!is_popped_ || opcode == with_long_immediate || opcode == add_to_accumulator) {
+  } else if (!is_popped_ || opcode == opcodes::with_long_immediate || opcode == opcodes::add_to_accumulator) {
     return_address_.reset();
   }
 
-  if (opcode == add_to_accumulator) {
+  if (opcode == opcodes::add_to_accumulator) {
     set(0, adds_up_to_table(instruction, program_counter));
-  } else if (opcode == with_long_immediate || opcode == with_short_immediate) {
-    if (reg != compare)
-      set(other,
-          opcode == with_long_immediate && reg == add && adds_up_to_table(instruction, program_counter));
-  } else if (opcode == store) {
-    has_frame_pointer_ |= other == frame_pointer && reg == stack_pointer;
+  } else if (opcode == opcodes::with_long_immediate || opcode == opcodes::with_short_immediate) {
+    if (reg != compare_form)
+      set(other, opcode == opcodes::with_long_immediate && reg == add_form &&
+                     adds_up_to_table(instruction, program_counter));
+  } else if (opcode == opcodes::store) {
+    has_frame_pointer_ |= other == ebp && reg == esp;
     if (holds(reg) && is_stack_slot(instruction) && spills_.size() < 16)
       spills_.emplace_back(instruction.base, instruction.displacement);
     set(other, holds(reg));
-  } else if (opcode == load_register) {
+  } else if (opcode == opcodes::load_register) {
     set(reg, holds(other) || is_spill_slot(instruction));
-  } else if (opcode == load_address || is_widening_or_choice) {
+  } else if (opcode == opcodes::load_address || is_widening_or_choice) {
     set(reg, false);
   } else if (is_arithmetic) {
     set(opcode % 4 == 3 ? reg : other, false);
-  } else if (opcode / 8 == first_move_immediate / 8) {
+  } else if (opcode / 8 == opcodes::first_move_immediate / 8) {
     set(static_cast<int>(opcode % 8), false);
-  } else if (opcode == call) {
+  } else if (opcode == opcodes::call) {
     held_ &= callee_saved;
   }
 }

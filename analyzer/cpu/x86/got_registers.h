@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "analyzer/cpu/scanner.h"
+#include "analyzer/cpu/target.h"
 
 namespace tare {
 
@@ -20,6 +20,7 @@ struct X86Instruction {
   int base = none;
   int index = none;
   int32_t displacement = 0;
+  uint64_t displacement_offset = 0;
   bool has_long_displacement = false;
 };
 

@@ -1,11 +1,9 @@
 // x86's integer, stack and branch instructions. Most combine their two operands into the first.
 #include "analyzer/cpu/x86/operands.h"
-#include "analyzer/emulator/lifter.h"
+#include "analyzer/cpu/x86/x86.h"
 
 namespace tare {
 namespace {
-
-using enum Operation;
 
 // jcc, setcc and cmovcc name their condition in the low four bits of the opcode. Parity only ever signals a
 // NaN here.
@@ -17,6 +15,8 @@ constexpr Condition conditions[] = {
 };
 
 class X86Lifter {
+  using enum Operation;
+
  public:
   X86Lifter(const cs_insn& instruction, unsigned word_size, StepWriter& out)
       : in_(instruction, word_size, out),

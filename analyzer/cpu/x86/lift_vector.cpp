@@ -10,12 +10,12 @@
 namespace tare {
 namespace {
 
-using enum Operation;
-
 // Which 8 bytes of the two sources go into a half of the result.
 enum Half : unsigned { first_low, first_high, second_low, second_high };
 
 class VectorLifter {
+  using enum Operation;
+
  public:
   VectorLifter(const X86Operands& in, StepWriter& out) : in_(in), out_(out) {
     last_ = in.count() - (in[in.count() - 1].type == X86_OP_IMM ? 2 : 1);

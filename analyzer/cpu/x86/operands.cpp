@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "analyzer/emulator/lifter.h"
+#include "analyzer/cpu/x86/x86.h"
 
 namespace tare {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "analyzer/cpu/bit_patterns.h"
-#include "analyzer/cpu/scanner.h"
 #include "analyzer/cpu/x86/got_registers.h"
+#include "analyzer/cpu/x86/x86.h"
 
 namespace tare {
 namespace {
@@ -74,7 +74,8 @@ class Scanner {
       if constexpr (!IsLongMode) {
         instruction_.end = position_;
         if (const auto target = got_.step(instruction_))
-          references_.emplace_back(code_.address + start_, *target, Reference::Kind::address);
+          references_.emplace_back(code_.address + instruction_.displacement_offset, *target,
+                                   Encoding::got_relative32);
       }
     }
   }
@@ -90,23 +91,22 @@ class Scanner {
 
   // The distance is stored at `field`, and counts from the end of the instruction.
   template <typename Distance>
-  void refer(size_t field, Reference::Kind kind) {
+  void refer(size_t field, Encoding encoding) {
     if (position_ > code_.bytes.size()) return;
     const uint64_t target = code_.address + position_ + load<Distance>(code_.bytes, field);
+    const Reference reference(code_.address + field, target, encoding);
     if constexpr (!IsLongMode) {
       // A call to the next instruction only fetches its address.
-      if (kind == Reference::Kind::call && target == code_.address + position_) return;
-      if (kind == Reference::Kind::jump) got_.note_jump(target);
+      if (encoding == Encoding::call32 && target == code_.address + position_) return;
+      if (reference.is_jump()) got_.note_jump(target);
     }
-    if (kind != Reference::Kind::jump || code_.wants_jump_to(target)) {
-      references_.emplace_back(code_.address + start_, target, kind);
-    }
+    if (!reference.is_jump() || code_.wants_jump_to(target)) references_.push_back(reference);
   }
 
   template <typename Distance>
-  void branch(Reference::Kind kind) {
+  void branch(Encoding encoding) {
     position_ += sizeof(Distance);
-    refer<Distance>(position_ - sizeof(Distance), kind);
+    refer<Distance>(position_ - sizeof(Distance), encoding);
   }
 
   void operand(size_t immediate_size) {
@@ -121,7 +121,7 @@ class Scanner {
     const size_t displacement_size = mode == 1 ? 1 : mode == 2 || has_no_base ? 4 : 0;
     position_ += displacement_size + immediate_size;
     if constexpr (IsLongMode) {
-      if (is_rip_relative) refer<int32_t>(displacement, Reference::Kind::address);
+      if (is_rip_relative) refer<int32_t>(displacement, Encoding::relative32);
     } else if (position_ <= code_.bytes.size()) {
       instruction_.register_operand = (byte >> 3) & 7;
       if (mode == 3) instruction_.other_register = base;
@@ -130,6 +130,7 @@ class Scanner {
       if (displacement_size == 1)
         instruction_.displacement = static_cast<int32_t>(signed_field(code_.bytes[displacement], 0, 8));
       if (displacement_size == 4) instruction_.displacement = load<int32_t>(code_.bytes, displacement);
+      instruction_.displacement_offset = displacement;
       instruction_.has_long_displacement = displacement_size == 4;
     }
   }
@@ -153,7 +154,6 @@ class Scanner {
   }
 
   void scan_instruction() {
-    start_ = position_;
     bool is_16_bit = false;
     bool is_64_bit = false;
     uint8_t opcode = next();
@@ -175,9 +175,9 @@ class Scanner {
       case 'Z': return operand(word);
       case 't': return operand(is_test() ? 1 : 0);
       case 'T': return operand(is_test() ? word : 0);
-      case 'j': return branch<int8_t>(Reference::Kind::jump);
-      case 'J': return branch<int32_t>(Reference::Kind::jump);
-      case 'c': return branch<int32_t>(Reference::Kind::call);
+      case 'j': return branch<int8_t>(Encoding::jump8);
+      case 'J': return branch<int32_t>(Encoding::jump32);
+      case 'c': return branch<int32_t>(Encoding::call32);
       case 'b': position_ += 1; break;
       case 'w': position_ += 2; break;
       case 'e': position_ += 3; break;
@@ -192,7 +192,6 @@ class Scanner {
   std::vector<Reference>& references_;
   GotRegisters got_;
   X86Instruction instruction_;
-  size_t start_ = 0;
   size_t position_ = 0;
 };
 

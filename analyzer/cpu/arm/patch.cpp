@@ -1,0 +1,24 @@
+#include "analyzer/cpu/arm/arm.h"
+#include "analyzer/cpu/bit_patterns.h"
+
+namespace tare {
+
+std::string_view skip_arm_call(Bytes code, uint64_t site) {
+  using namespace std::string_view_literals;
+  static constexpr InstructionPatch in_arm[] = {
+      {{0xff000000, 0xeb000000}, "\x00\x00\xa0\xe1"sv},  // bl
+      {{0xfe000000, 0xfa000000}, "\x00\x00\xa0\xe1"sv},  // blx
+      {{0xfffffff0, 0xe12fff30}, "\x00\x00\xa0\xe1"sv},  // blx, to a register
+      {{0xff000000, 0xea000000}, "\x1e\xff\x2f\xe1"sv},  // b
+      {{0xfffffff0, 0xe12fff10}, "\x1e\xff\x2f\xe1"sv},  // bx
+  };
+  static constexpr InstructionPatch in_thumb[] = {
+      {{0xc000f800, 0xc000f000}, "\xaf\xf3\x00\x80"sv},  // bl, blx
+      {{0xff87, 0x4780}, "\x00\xbf"sv},                  // blx, to a register
+      {{0xd000f800, 0x9000f000}, "\x70\x47\x00\xbf"sv},  // b.w
+      {{0xff87, 0x4700}, "\x70\x47"sv},                  // bx; NOLINT(modernize-raw-string-literal)
+  };
+  return site % 2 == 0 ? replacement_for(code, in_arm) : replacement_for(code, in_thumb);
+}
+
+}  // namespace tare

@@ -1,0 +1,14 @@
+// What this folder's target.cpp gathers. Target says what each does.
+#pragma once
+
+#include "analyzer/cpu/target.h"
+
+namespace tare {
+
+void scan_arm64(const CodeRange& code, std::vector<Reference>& references);
+void scan_arm64_widely(const CodeRange& code, const Surroundings& around, std::vector<Reference>& references);
+unsigned lift_arm64(const cs_insn& instruction, bool is_thumb, StepWriter& out);
+CallingConvention arm64_convention();
+std::string_view skip_arm64_call(Bytes code, uint64_t site);
+
+}  // namespace tare

@@ -1,0 +1,61 @@
+// The ways to take a reference out of a program. mark() says what then dies, and relinking edits the file.
+#pragma once
+
+#include <cstdint>
+#include <variant>
+
+#include "analyzer/program/edge.h"
+
+namespace tare {
+
+// The call becomes a no-op, or a return if it is a tail call.
+struct SkipCall {
+  uint64_t site;  // of the instruction, with the Thumb bit
+  auto operator<=>(const SkipCall&) const = default;
+};
+
+// The loader fills a pointer with another address.
+struct RedirectSlot {
+  uint64_t slot;
+  uint64_t target;
+  auto operator<=>(const RedirectSlot&) const = default;
+};
+
+// A function still works out an address, but once its calls are skipped it passes that to nobody.
+struct IgnoreAddress {
+  uint64_t function;
+  uint64_t address;
+  auto operator<=>(const IgnoreAddress&) const = default;
+};
+
+struct DropInitialiser {
+  uint64_t slot;  // in .init_array or .fini_array
+  auto operator<=>(const DropInitialiser&) const = default;
+};
+
+struct DropExport {
+  uint32_t symbol;  // an index into Image::dynamic_symbols
+  auto operator<=>(const DropExport&) const = default;
+};
+
+// The opposite of a cut: what is at this address stays, whatever else goes.
+struct Keep {
+  uint64_t address;
+  auto operator<=>(const Keep&) const = default;
+};
+
+// These two say what a rebuild would lack. No edit of the file brings them about, so Goal::rewrite ignores
+// them.
+struct OmitEdge {
+  Edge edge;
+  auto operator<=>(const OmitEdge&) const = default;
+};
+struct OmitAtom {
+  uint32_t atom;  // nothing refers to it any more
+  auto operator<=>(const OmitAtom&) const = default;
+};
+
+using Cut = std::variant<SkipCall, RedirectSlot, IgnoreAddress, DropInitialiser, DropExport, Keep, OmitEdge,
+                         OmitAtom>;
+
+}  // namespace tare

@@ -1,0 +1,209 @@
+// Code is cut at its atoms, constants into strings, and relocated data around the structures whose shape says
+// where they end.
+#include <algorithm>
+#include <optional>
+
+#include "analyzer/program/passes.h"
+
+namespace tare {
+namespace {
+
+constexpr uint64_t shortest_text = 8;
+constexpr uint64_t longest_padding = 32;
+
+bool is_printable(uint8_t byte) {
+  return (byte >= ' ' && byte <= '~') || byte == '\n' || byte == '\t' || byte == '\r';
+}
+
+class DataCutter {
+ public:
+  DataCutter(const Program& program, const AddressSet& targets, std::span<const AddressRange> structures)
+      : program_(program),
+        image_(*program.image),
+        word_(image_.pointer_size),
+        targets_(targets),
+        structures_(structures),
+        slots_(image_) {
+    for (const Relocation& relocation : image_.relocations) slots_.insert(relocation.address);
+  }
+
+  void cut(const Section& section, std::vector<Object>& objects) const {
+    const uint64_t end = section.address + section.file_size;
+    const bool is_got = section.name == ".got";
+    uint64_t next = section.address;
+    const auto add_unknown = [&](uint64_t up_to) {
+      if (up_to > next) objects.push_back({next, up_to, Object::Kind::unknown});
+    };
+    for (uint64_t address = (next + word_ - 1) / word_ * word_; address + word_ <= end && address >= next;) {
+      const auto object =
+          is_got ? Object{address, address + word_, Object::Kind::structure} : structure_at(address);
+      if (!object || object->end > end) {
+        address += word_;
+        continue;
+      }
+      add_unknown(address);
+      objects.push_back(*object);
+      address = next = object->end;
+    }
+    add_unknown(end);
+  }
+
+ private:
+  std::optional<Object> structure_at(uint64_t address) const {
+    const auto known = std::ranges::lower_bound(structures_, address, {}, &AddressRange::start);
+    if (known != structures_.end() && known->start == address && known->end > address)
+      return Object{address, known->end, Object::Kind::structure};
+    if (is_vtable(address)) {
+      const bool has_type = image_.relocation_at(address + word_) != nullptr;
+      return Object{address, end_of_vtable(address), Object::Kind::structure, has_type};
+    }
+    if (!targets_.contains(address) || !is_type(address)) return std::nullopt;
+    return Object{address, end_of_type(address), Object::Kind::structure};
+  }
+
+  // Nothing if the loader fills the word in.
+  std::optional<int64_t> number_at(uint64_t address) const {
+    const Bytes bytes = image_.bytes_at(address);
+    if (bytes.size() < word_ || slots_.contains(address)) return std::nullopt;
+    return word_ == 8 ? load<int64_t>(bytes, 0) : load<int32_t>(bytes, 0);
+  }
+
+  std::optional<uint64_t> target_at(uint64_t address) const {
+    const Relocation* relocation = image_.relocation_at(address);
+    return relocation == nullptr ? std::nullopt : relocation->target;
+  }
+
+  bool is_import(uint64_t address, std::string_view prefix) const {
+    const Relocation* relocation = image_.relocation_at(address);
+    return relocation != nullptr && relocation->symbol != 0 &&
+           image_.dynamic_symbols[relocation->symbol].name.starts_with(prefix);
+  }
+
+  bool is_method(uint64_t address) const {
+    const auto target = target_at(address);
+    return target ? program_.is_code_at(*target) : is_import(address, "_");
+  }
+
+  // A std::type_info: the vtable of one of the C++ runtime's own classes, then a mangled name.
+  bool is_type(uint64_t address) const {
+    const auto name_of = [&](uint64_t type) {
+      const auto name = target_at(type + word_);
+      return name ? c_string_at(image_.bytes_at(*name), 0) : std::string_view();
+    };
+    if (!target_at(address + word_)) return false;
+    if (is_import(address, "_ZTVN10__cxxabiv1")) return true;
+    const auto vtable = target_at(address);
+    const auto own_type = vtable ? target_at(*vtable - word_) : std::nullopt;
+    return own_type && name_of(*own_type).starts_with("N10__cxxabiv1");
+  }
+
+  // A zero, the type or another zero, and the methods. Code refers to the start, or the first method.
+  bool is_vtable(uint64_t address) const {
+    const uint64_t methods = address + 2 * word_;
+    if (number_at(address) != 0 || !is_method(methods) ||
+        (!targets_.contains(address) && !targets_.contains(methods)))
+      return false;
+    const auto type = target_at(address + word_);
+    return type ? is_type(*type) : number_at(address + word_) == 0;
+  }
+
+  // A class with several bases has more tables after the first, each with a negative number and the same
+  // type.
+  uint64_t end_of_vtable(uint64_t start) const {
+    const auto type = target_at(start + word_);
+    for (uint64_t next = start + 3 * word_;;) {
+      const bool continues =
+          number_at(next).value_or(0) < 0 && target_at(next + word_) == type && is_method(next + 2 * word_);
+      if (!continues && (!is_method(next) || targets_.contains(next))) return next;
+      next += continues ? 3 * word_ : word_;
+    }
+  }
+
+  // The types of its bases follow, with flags between them if there are several.
+  uint64_t end_of_type(uint64_t start) const {
+    constexpr uint64_t most_flag_bytes = 8;
+    uint64_t end = start + 2 * word_;
+    for (uint64_t next = end; next <= end + most_flag_bytes && !targets_.contains(next); next += word_) {
+      if (next == end && number_at(next) == 0 && is_vtable(next)) break;
+      if (number_at(next)) continue;
+      const auto base = target_at(next);
+      if (!(base ? is_type(*base) : is_import(next, "_ZTI")) || is_vtable(next - word_)) break;
+      end = next + word_;
+    }
+    return end;
+  }
+
+  const Program& program_;
+  const Image& image_;
+  uint64_t word_;
+  const AddressSet& targets_;
+  std::span<const AddressRange> structures_;
+  AddressSet slots_;
+};
+
+// A string counts as one if it is referred to, so is what follows it, and another string precedes it: that is
+// how a linker's pool of literals looks, and how an array of structs or of fixed-size names does not.
+void cut_constants(const Image& image, const Section& section, const AddressSet& targets,
+                   std::vector<Object>& objects) {
+  const uint64_t section_end = section.address + section.file_size;
+  const Bytes bytes = image.bytes_of(section);
+  const auto next_target = [&](uint64_t address) { return targets.next(address, section_end); };
+  bool follows_text = false;
+  for (uint64_t start = next_target(section.address); start < section_end;) {
+    const Bytes rest = bytes.subspan(start - section.address);
+    const uint64_t length = std::ranges::find_if_not(rest, is_printable) - rest.begin();
+    const uint64_t end = next_target(start + length + 1);
+    const Bytes padding = rest.subspan(length, end - start - length);
+    const bool is_text = length > 0 && !padding.empty() &&
+                         std::ranges::count(padding, 0) == std::ssize(padding) &&
+                         (padding.size() == 1 || (padding.size() <= longest_padding && end % 4 == 0));
+    if (is_text) {
+      const bool may_go = follows_text && length >= shortest_text;
+      objects.push_back({start, end, may_go ? Object::Kind::text : Object::Kind::constants});
+    } else {
+      // References into a string, such as of its second half, start nothing.
+      objects.push_back(
+          {start, next_target(start + (length >= shortest_text ? length : 1)), Object::Kind::constants});
+    }
+    follows_text = is_text;
+    start = objects.back().end;
+  }
+}
+
+}  // namespace
+
+// What follows a function's end, unless it is padding, is code that nothing seems to call.
+std::vector<Object> cut_code_into_objects(const Program& program) {
+  std::vector<Object> objects;
+  auto function = program.functions.begin();
+  for (const uint32_t section : program.loaded_sections) {
+    if (!program.image->sections[section].holds_code()) continue;
+    for (uint32_t atom = program.first_atom[section]; atom < program.first_atom[section + 1]; ++atom) {
+      const auto [start, end] = program.range_of(atom);
+      while (function != program.functions.end() && function->start < start) ++function;
+      const bool is_bounded =
+          function != program.functions.end() && function->start == start && function->end <= end;
+      if (is_bounded && !program.target->is_padding(
+                            slice(program.bytes_of(atom), function->end - start, end - function->end))) {
+        objects.push_back({start, function->end, Object::Kind::code});
+        objects.push_back({function->end, end, Object::Kind::code, false});
+      } else {
+        objects.push_back({start, end, Object::Kind::code, is_bounded});
+      }
+    }
+  }
+  return objects;
+}
+
+void cut_data_into_objects(const Program& program, const AddressSet& targets,
+                           std::span<const AddressRange> structures, std::vector<Object>& objects) {
+  const DataCutter cutter(program, targets, structures);
+  for (const Section& section : program.image->sections) {
+    if (section.role != SectionRole::data || section.file_size == 0) continue;
+    if (section.name == ".rodata") cut_constants(*program.image, section, targets, objects);
+    if (section.name == ".data" || section.name == ".got" || section.name.starts_with(".data.rel.ro"))
+      cutter.cut(section, objects);
+  }
+}
+
+}  // namespace tare
