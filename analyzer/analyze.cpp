@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "analyzer/models/check_op_list.h"
-#include "analyzer/models/op_list.h"
-#include "analyzer/models/tvm.h"
+#include "analyzer/ml/op_lists/check_op_list.h"
+#include "analyzer/ml/op_lists/op_list.h"
 #include "analyzer/package/app.h"
 #include "analyzer/package/read_input.h"
 #include "analyzer/support/error.h"
@@ -41,9 +40,12 @@ void keep_wanted_abis(Inventory& inventory, const AnalysisRequest& request) {
 
 void add_packed_models(Inventory& inventory, const Limits& limits) {
   for (const Library& library : inventory.libraries) {
-    if (!library.runtime || library.runtime->name != "tvm") continue;
-    for (Model& model : find_packed_tvm_models(library.path, *library.image, limits, inventory.diagnostics))
+    const auto find = library.runtime ? library.runtime->definition->find_packed_models : nullptr;
+    if (find == nullptr) continue;
+    for (Model& model : find(library.path, *library.image, limits, inventory.diagnostics)) {
+      model.location.archives = library.location.archives;
       inventory.models.push_back(std::move(model));
+    }
   }
 }
 
@@ -58,13 +60,16 @@ Inventory read_extra_models(const AnalysisRequest& request, Workers& workers) {
   for (const std::string& path : request.models) {
     Inventory found = read_input(path, models_only, workers);
     if (found.models.empty()) throw Error("{}: it holds no model", path);
-    const std::string& kind = found.inputs.front().kind;
-    std::string prefix;
-    if (kind != "model" && kind != "library") {
-      prefix = kind != "directory" ? path + "!/" : path.ends_with('/') ? path : path + "/";
-    }
+    const InputKind kind = found.inputs.front().kind;
+    const bool is_archive =
+        kind != InputKind::model && kind != InputKind::library && kind != InputKind::directory;
+    std::string prefix = is_archive ? member_path(path, "") : "";
+    if (kind == InputKind::directory) prefix = path.ends_with('/') ? path : path + "/";
     for (Model& model : found.models) {
-      model.path.insert(0, prefix);
+      model.location.file.insert(0, prefix);
+      for (std::string& archive : model.location.archives) archive.insert(0, prefix);
+      if (is_archive) model.location.archives.push_back(path);
+      model.path = model.location.path();
       model.is_given = true;
     }
     std::erase_if(found.clues,
@@ -91,11 +96,11 @@ void settle_models(Inventory& inventory, const AnalysisRequest& request) {
 }
 
 // The runtimes that a plain list of op names is most likely meant for.
-std::set<std::string> likely_runtimes(const Inventory& inventory, const AnalysisRequest& request) {
-  if (!request.runtime.empty()) return {request.runtime};
-  std::set<std::string> runtimes;
+std::set<const Runtime*> likely_runtimes(const Inventory& inventory, const AnalysisRequest& request) {
+  if (!request.runtime.empty()) return {&runtime_named(request.runtime)};
+  std::set<const Runtime*> runtimes;
   for (const Library& library : inventory.libraries) {
-    if (library.runtime) runtimes.insert(library.runtime->name);
+    if (library.runtime) runtimes.insert(library.runtime->definition);
   }
   for (const Model& model : inventory.models) runtimes.insert(model.runtime);
   return runtimes;
@@ -116,12 +121,13 @@ std::vector<OpListFile> open_op_lists(const std::vector<std::string>& paths) {
 
 Inventory read_op_lists(const std::vector<OpListFile>& files, const Inventory& inventory,
                         const AnalysisRequest& request) {
-  const std::set<std::string> likely = likely_runtimes(inventory, request);
+  const std::set<const Runtime*> likely = likely_runtimes(inventory, request);
   Inventory lists;
   for (const auto& [path, file] : files) {
     try {
       lists.models.push_back(read_op_list(path, file.bytes, likely));
-      check_op_list(lists.models.back(), inventory, request.runtime);
+      check_op_list(lists.models.back(), inventory,
+                    request.runtime.empty() ? nullptr : &runtime_named(request.runtime));
     } catch (const Error& error) {
       throw Error("{}: {}", path, error.what());
     }

@@ -25,4 +25,12 @@ void append(Inventory& whole, Inventory&& part) {
   move_to_end(whole.diagnostics, part.diagnostics);
 }
 
+void place_in_archive(Inventory& inside, const std::string& path) {
+  const auto place = [&](Location& location) {
+    if (location.file != path) location.archives.push_back(path);
+  };
+  for (Model& model : inside.models) place(model.location);
+  for (Library& library : inside.libraries) place(library.location);
+}
+
 }  // namespace tare

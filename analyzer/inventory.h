@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/models/model.h"
-#include "analyzer/models/model_clues.h"
+#include "analyzer/ml/model.h"
+#include "analyzer/ml/model_clues.h"
+#include "analyzer/ml/runtime.h"
 #include "analyzer/package/contents.h"
-#include "analyzer/runtimes/runtime.h"
 #include "analyzer/support/diagnostic.h"
 
 namespace tare {
@@ -19,6 +19,7 @@ struct Program;
 // A native library or executable.
 struct Library {
   std::string path;  // as its Entry's
+  Location location;
   size_t input = 0;
   std::string abi;  // "arm64-v8a", "x86_64", ...
   bool android = false;
@@ -26,10 +27,12 @@ struct Library {
   std::optional<uint64_t> download_bytes;
   std::vector<std::string> exports;  // sorted
   std::vector<std::string> imports;  // sorted
-  std::optional<Runtime> runtime;
+  std::optional<Instance> runtime;
   std::shared_ptr<const Image> image;
   std::shared_ptr<const Program> program;  // null unless a runtime's kernels were mapped
   std::optional<size_t> app;               // as its Entry's
+
+  bool holds(const Runtime& wanted) const { return runtime && runtime->definition == &wanted; }
 };
 
 // Every fact found in the inputs. Never changed once analyze() has returned it.
@@ -47,5 +50,8 @@ struct Inventory {
 
 // Moves everything in `part` to the end of `whole`.
 void append(Inventory& whole, Inventory&& part);
+
+// Notes `path` as an archive around each model and library of `inside` that is not that file itself.
+void place_in_archive(Inventory& inside, const std::string& path);
 
 }  // namespace tare

@@ -2,19 +2,14 @@
 
 #include <algorithm>
 
-#include "analyzer/runtimes/readers.h"
+#include "analyzer/ml/runtime.h"
+#include "analyzer/program/program.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/sorted_set.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
 namespace {
-
-// The first that recognises a library names it, so a runtime comes before those that it is built from.
-constexpr const RuntimeReader* runtime_readers[] = {
-    &tensorflow_reader, &tflite_reader,     &flex_reader, &onnxruntime_reader,
-    &nd4j_reader,       &executorch_reader, &tvm_reader,
-};
 
 bool is_for_android(const Image& image) {
   // Android's libraries have no version in their names.
@@ -40,8 +35,8 @@ void prepare_for_cuts(Program& program, const std::vector<Registration>& kernels
 }
 
 // Returns why the kernels are not all known, if so.
-std::string map_kernels(Library& library, const RuntimeReader& reader, Workers& workers) {
-  Runtime& runtime = *library.runtime;
+std::string map_kernels(Library& library, Workers& workers) {
+  Instance& runtime = *library.runtime;
   if (!can_scan(library.image->cpu)) {
     runtime.complete = false;
     return fmt::format("kernels are not mapped in {} code, so its ops and savings are unknown", library.abi);
@@ -51,7 +46,7 @@ std::string map_kernels(Library& library, const RuntimeReader& reader, Workers& 
     return "it is too damaged to load, so its ops and savings are unknown";
   }
   Program program = read_program(*library.image, workers);
-  reader.map_kernels(program, runtime, workers);
+  runtime.definition->read_kernels(program, runtime, workers);
   prepare_for_cuts(program, runtime.registrations, workers);
   library.program = std::make_shared<const Program>(std::move(program));
   std::ranges::stable_sort(runtime.registrations, {},
@@ -62,7 +57,7 @@ std::string map_kernels(Library& library, const RuntimeReader& reader, Workers& 
         "ops than are listed",
         with_commas(runtime.step_limit));
   }
-  if (runtime.registrations.empty() && !runtime.features.contains("no kernels")) {
+  if (runtime.registrations.empty() && !runtime.features.contains(feature::no_kernels)) {
     runtime.complete = false;
     return "no kernel registration was found in it, so its ops and savings are unknown";
   }
@@ -73,34 +68,34 @@ std::string map_kernels(Library& library, const RuntimeReader& reader, Workers& 
 
 // A delegate's library is linked with parts of the runtime, but has neither its API nor any kernel.
 bool holds_only_parts(const Library& library) {
-  const Runtime& runtime = *library.runtime;
-  const bool has_api =
-      runtime.features.contains("c") || runtime.features.contains("jni") || runtime.features.contains("c++");
-  return library.program && runtime.registrations.empty() && !runtime.ran_out_of_steps && !has_api;
+  const Instance& runtime = *library.runtime;
+  return library.program && runtime.registrations.empty() && !runtime.ran_out_of_steps &&
+         !runtime.features.has_api();
 }
 
 void find_runtime(Library& library, const AnalysisRequest& request, Workers& workers,
                   std::vector<Diagnostic>& diagnostics) {
-  const RuntimeReader* chosen = nullptr;
-  for (const RuntimeReader* reader : runtime_readers) {
-    std::optional<Runtime> runtime = reader->recognise(*library.image);
+  const Runtime* chosen = nullptr;
+  for (const Runtime* definition : known_runtimes()) {
+    std::optional<Instance> runtime = definition->recognise(*library.image);
     if (!runtime) continue;
     if (chosen != nullptr) {
-      if (std::ranges::count(chosen->built_from, runtime->name) != 0) continue;
+      if (std::ranges::count(chosen->built_from, definition) != 0) continue;
       library.runtime->embedded = true;
       diagnostics.push_back(
-          {library.path, fmt::format("it also holds {}, whose kernels are not reported", runtime->name)});
+          {library.path, fmt::format("it also holds {}, whose kernels are not reported", definition->name)});
       continue;
     }
+    runtime->definition = definition;
     runtime->step_limit = request.limits.steps;
     library.runtime = std::move(runtime);
-    const std::string gap = request.map_kernels ? map_kernels(library, *reader, workers) : "";
+    const std::string gap = request.map_kernels ? map_kernels(library, workers) : "";
     if (holds_only_parts(library)) {
       library.runtime.reset();
       library.program.reset();
       continue;
     }
-    chosen = reader;
+    chosen = definition;
     if (!library.runtime->version && !request.assumed_version.empty())
       library.runtime->version = request.assumed_version;
     if (!gap.empty()) diagnostics.push_back({library.path, gap});
@@ -117,6 +112,7 @@ Library read_library(const std::string& path, const Blob& file, const AnalysisRe
                      Workers& workers, std::vector<Diagnostic>& diagnostics) {
   const auto image = std::make_shared<const Image>(read_image(file));
   Library library{.path = path,
+                  .location = {path},
                   .abi = image->abi,
                   .android = is_for_android(*image),
                   .bytes = file.bytes.size(),

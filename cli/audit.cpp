@@ -1,7 +1,7 @@
-#include "advisor/overview.h"
-#include "advisor/review.h"
+#include "advisor/overview/overview.h"
+#include "advisor/rules/review.h"
+#include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
-#include "analyzer/support/output.h"
 #include "analyzer/support/text.h"
 #include "cli/check_options.h"
 #include "cli/commands.h"
@@ -10,10 +10,10 @@
 #include "cli/progress.h"
 #include "cli/releases.h"
 #include "cli/shared_options.h"
-#include "reports/audit_report.h"
-#include "reports/checks_report.h"
-#include "reports/prune_routes.h"
-#include "reports/read_report.h"
+#include "reports/audit/audit_report.h"
+#include "reports/audit/checks_report.h"
+#include "reports/audit/prune_routes.h"
+#include "reports/diff/read_report.h"
 
 namespace tare {
 namespace {
@@ -99,8 +99,6 @@ void add_audit_command(CommandLine& command_line) {
   command.option("--play-limit", options->play_limits,
                  "Replace a size limit of Google Play, as in module=200MB");
   command.flag("--all", options->shows_all, "List everything, rather than fit one screen");
-  command.examples(
-      "  tare audit app-release.apk\n  tare audit libonnxruntime.so --model model.onnx --format json");
   command.action([options] { return audit(*options); });
 }
 

@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/print.h"
 #include "cli/terminal.h"
-#include "reports/build_report.h"
+#include "reports/build/build_report.h"
 
 namespace tare {
 namespace {
@@ -89,9 +89,6 @@ void add_build_command(CommandLine& command_line) {
                "Go on though the checkout is another version than the app's");
   command.flag("--dry-run", request.dry_run, "Check the tools and the checkout, and print the commands");
   add_format_option(command, options->format);
-  command.examples(
-      "  tare build recipe --source tensorflow -o slim --ndk ~/Android/Sdk/ndk/27.2.12479018\n"
-      "  tare build recipe --source tensorflow -o slim --host --launcher ccache -- -DTFLITE_ENABLE_RUY=ON");
   command.action([options] { return run(*options); });
 }
 

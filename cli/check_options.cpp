@@ -10,7 +10,7 @@
 #include "analyzer/support/mapped_file.h"
 #include "analyzer/support/text.h"
 #include "cli/print.h"
-#include "reports/checks_report.h"
+#include "reports/audit/checks_report.h"
 
 namespace tare {
 namespace {

@@ -6,9 +6,9 @@
 #include <iostream>
 #include <sstream>
 
-#include "advisor/budgets/amount.h"
-#include "analyzer/models/spelling.h"
+#include "analyzer/support/amount.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/spelling.h"
 #include "analyzer/support/text.h"
 #include "cli/interrupts.h"
 #include "cli/print.h"
@@ -196,10 +196,6 @@ void Command::split_on_commas(const std::string& name) {
   app_->get_option(name)->delimiter(',');
 }
 
-void Command::examples(const std::string& text) {
-  app_->footer("Examples:\n" + text);
-}
-
 void Command::action(std::function<ExitCode()> run) {
   app_->callback([run = std::move(run), exit_code = exit_code_] { *exit_code = run(); });
 }
@@ -220,7 +216,9 @@ CommandLine::CommandLine()
 CommandLine::~CommandLine() = default;
 
 Command CommandLine::command(const std::string& name, const std::string& summary) {
-  return {*app_->add_subcommand(name, summary), exit_code_};
+  return {*app_->add_subcommand(name, summary)
+               ->footer("Examples:\n  " + std::string(trim(command_examples(name + ".txt")))),
+          exit_code_};
 }
 
 ExitCode CommandLine::run(int argc, char** argv) {

@@ -37,13 +37,15 @@ class Command {
   void restrict_to_range(const std::string& name, int lowest, int highest);
   void split_on_commas(const std::string& name);
 
-  void examples(const std::string& text);
   void action(std::function<ExitCode()> run);
 
  private:
   CLI::App* app_;
   ExitCode* exit_code_;
 };
+
+// A file of examples/, which is compiled in. Each command has one of its name, for the end of its help.
+std::string_view command_examples(std::string_view path);
 
 // What followed the program's name, for a message that suggests the same command with more.
 const std::vector<std::string>& typed_arguments();

@@ -13,8 +13,6 @@ void add_completion_command(CommandLine& command_line) {
   command.option("SHELL", *shell, "The shell");
   command.require("SHELL");
   command.restrict_to("SHELL", {"bash", "zsh", "fish"});
-  command.examples(
-      "  source <(tare completion bash)\n  tare completion fish > ~/.config/fish/completions/tare.fish");
   command.action([shell] {
     print(completion_script("tare." + *shell));
     return ExitCode::done;

@@ -1,5 +1,5 @@
+#include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
-#include "analyzer/support/output.h"
 #include "cli/check_options.h"
 #include "cli/commands.h"
 #include "cli/debug_file_option.h"
@@ -7,13 +7,13 @@
 #include "cli/print.h"
 #include "cli/progress.h"
 #include "cli/releases.h"
-#include "reports/checks_report.h"
-#include "reports/diff_report.h"
+#include "reports/audit/checks_report.h"
+#include "reports/diff/diff_report.h"
 
 namespace tare {
 namespace {
 
-constexpr unsigned usual_rows = 10;
+constexpr unsigned usual_changes = 10;
 // GitHub refuses a comment of more than 65,536 characters. Some room is left for the user's own words.
 constexpr size_t longest_comment = 60'000;
 
@@ -27,7 +27,7 @@ struct DiffOptions : SharedOptions {
 };
 
 Document document_for(const Diff& diff, const Checks& checks, const DiffOptions& options) {
-  for (unsigned rows = options.most_rows.value_or(usual_rows);; --rows) {
+  for (unsigned rows = options.most_rows.value_or(usual_changes);; --rows) {
     Document document = with_checks(diff_document(diff, rows), checks);
     if (options.most_rows || options.format.name != "markdown" || rows == 1 ||
         to_markdown(document).size() <= longest_comment)
@@ -99,10 +99,6 @@ void add_diff_command(CommandLine& command_line) {
   add_format_option(command, options->format);
   add_html_option(command, options->html);
   add_check_options(command, options->checks);
-  command.examples(
-      "  tare diff app-1.0.apk app-1.1.apk\n"
-      "  tare diff main.json app.apk --budget growth=100KB --format markdown\n"
-      "  tare diff old/libfoo.so new/libfoo.so -d symbols");
   command.action([options] { return run_diff(*options); });
 }
 

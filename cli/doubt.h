@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "advisor/signs.h"
+#include "advisor/needs/signs.h"
 
 namespace tare {
 

@@ -1,9 +1,9 @@
 #include "cli/html_output.h"
 
-#include "advisor/recipes/recipe.h"
+#include "advisor/recipe/recipe.h"
+#include "analyzer/output/file_kind.h"
+#include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
-#include "analyzer/support/file_kind.h"
-#include "analyzer/support/output.h"
 #include "analyzer/support/text.h"
 
 namespace tare {

@@ -5,7 +5,7 @@
 
 #include "analyzer/analyze.h"
 #include "cli/shared_options.h"
-#include "reports/html_report.h"
+#include "reports/html/html_report.h"
 
 namespace tare {
 

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "cli/commands.h"
+#include "runtimes/all.h"
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -33,6 +34,7 @@ int main(int argc, char** argv) {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
 #endif
+  tare::use_runtimes(tare::all_runtimes());
   tare::CommandLine command_line;
   tare::add_audit_command(command_line);
   tare::add_size_command(command_line);

@@ -2,7 +2,7 @@
 #include "cli/print.h"
 #include "cli/progress.h"
 #include "cli/shared_options.h"
-#include "reports/audit_report.h"
+#include "reports/audit/audit_report.h"
 
 namespace tare {
 namespace {
@@ -31,7 +31,6 @@ void add_ops_command(CommandLine& command_line) {
   command.require("FILE");
   add_shared_options(command, *options);
   add_format_option(command, options->format);
-  command.examples("  tare ops model.tflite\n  tare ops libtensorflowlite_jni.so --model model.tflite");
   command.action([options] { return list_ops(*options); });
 }
 

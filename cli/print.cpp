@@ -7,7 +7,7 @@
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
 #include "cli/terminal.h"
-#include "reports/json_tables.h"
+#include "reports/format/json_tables.h"
 
 namespace tare {
 

@@ -7,7 +7,7 @@
 
 #include "analyzer/support/diagnostic.h"
 #include "cli/command_line.h"
-#include "reports/document.h"
+#include "reports/format/document.h"
 
 namespace tare {
 

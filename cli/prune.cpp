@@ -1,6 +1,6 @@
 #include "slimmer/prune/prune.h"
 
-#include "analyzer/support/output.h"
+#include "analyzer/output/output.h"
 #include "cli/commands.h"
 #include "cli/doubt.h"
 #include "cli/print.h"
@@ -8,7 +8,7 @@
 #include "cli/run_options.h"
 #include "cli/shared_options.h"
 #include "cli/signing_options.h"
-#include "reports/prune_report.h"
+#include "reports/prune/prune_report.h"
 
 namespace tare {
 namespace {
@@ -63,9 +63,6 @@ void add_prune_command(CommandLine& command_line) {
   add_run_options(command, options->prune.job, options->run);
   add_signing_options(command, options->signing);
   add_format_option(command, options->format);
-  command.examples(
-      "  tare prune app.apk -o app-pruned.apk --keystore release.jks\n"
-      "  tare prune tensorflow-lite.aar --model face.tflite -o tensorflow-lite-pruned.aar");
   command.action([options] { return run_prune(*options); });
 }
 

@@ -1,24 +1,26 @@
-#include "advisor/recipes/recipe.h"
+#include "advisor/recipe/recipe.h"
 
-#include "advisor/recipes/levers.h"
+#include "advisor/recipe/draft.h"
+#include "advisor/recipe/levers.h"
+#include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
-#include "analyzer/support/output.h"
 #include "cli/commands.h"
 #include "cli/doubt.h"
 #include "cli/print.h"
 #include "cli/progress.h"
 #include "cli/shared_options.h"
-#include "reports/build_report.h"
-#include "slimmer/convert/host_recipe.h"
+#include "reports/build/build_report.h"
+#include "slimmer/verify/runner.h"
 
 namespace tare {
 namespace {
 
-struct HostRequest {
-  std::string library;
-  std::vector<std::string> sysroots;
-  std::string model_format = "auto";
-};
+// The runtime whose models --host-library converts.
+const Runtime& converting_runtime() {
+  return **std::ranges::find_if(known_runtimes(), [](const Runtime* each) {
+    return each->runner != nullptr && each->runner->remake_recipe != nullptr;
+  });
+}
 
 struct RecipeCommand {
   SharedOptions shared;
@@ -31,9 +33,13 @@ struct RecipeCommand {
 
 ExitCode run(const RecipeCommand& options) {
   AnalysisRequest request = options.shared.request;
-  request.keep_model_files = !options.host.library.empty() || request.runtime == "tvm";
-  if (options.host.model_format == "ort" && options.host.library.empty())
-    throw Error("--model-format ort needs --host-library, to convert the models with");
+  request.keep_model_files =
+      !options.host.library.empty() ||
+      (!request.runtime.empty() && runtime_named(request.runtime).recipe->reads_model_files);
+  const bool has_host = !options.host.library.empty();
+  const ModelFormat* shipped = find_model_format(options.host.model_format);
+  if (shipped != nullptr && shipped->converts_to == nullptr && !has_host)
+    throw Error("--model-format {} needs --host-library, to convert the models with", shipped->name);
   std::vector<std::string> inputs = request.inputs;
   inputs.insert(inputs.end(), request.models.begin(), request.models.end());
   inputs.insert(inputs.end(), request.op_lists.begin(), request.op_lists.end());
@@ -41,23 +47,22 @@ ExitCode run(const RecipeCommand& options) {
   if (!options.host.library.empty()) inputs.push_back(options.host.library);
 
   Workers workers(options.shared.threads);
-  std::optional<OrtHost> host;
-  if (!options.host.library.empty())
-    host = find_ort_host(options.host.library, options.host.sysroots, workers);
+  const Runner& converter = *converting_runtime().runner;
+  if (has_host) converter.check_host(options.host, workers);
   const Inventory inventory = with_progress("Reading", [&] { return analyze(request, workers); });
   warn(inventory.diagnostics);
   Recipe recipe;
   try {
     OutputDirectory output(options.output, inputs, FolderKind::recipe, options.force);
     RecipeOptions wishes = with_shared_options(options.recipe, options.shared);
-    wishes.has_host_library = host.has_value();
+    wishes.has_host_library = has_host;
     if (const std::vector<Sign> signs = signs_against_recipe(inventory, wishes); !signs.empty()) {
       explain_doubt(signs);
       throw Error("the ops to keep are in doubt");
     }
     const Progress progress("Writing the recipe");
     recipe = make_recipe(inventory, advise(inventory, workers), wishes);
-    if (host) recipe = remake_with_host(recipe, inventory, wishes, *host, options.host.model_format, workers);
+    if (has_host) recipe = converter.remake_recipe(recipe, inventory, wishes, options.host, workers);
     for (const auto& [path, text] : recipe.files) output.write(path, as_bytes(text), text.starts_with("#!"));
     output.commit();
   } catch (const Error& error) {
@@ -90,19 +95,17 @@ void add_recipe_command(CommandLine& command_line) {
                  "Parts to leave out; without an accelerator, models may run slower");
   command.split_on_commas("--drop");
   command.restrict_to("--drop", droppable_features());
-  command.option("--api", options->recipe.api, "TensorFlow Lite's API, where no library says");
+  command.option("--api", options->recipe.api, "The API to build, where no library says");
   command.restrict_to("--api", {"jni", "c"});
   command.option("--host-library", options->host.library,
-                 "A full ONNX Runtime to run on the .onnx models here");
+                 "A full " + converting_runtime().title + " to optimise the models with here");
   command.option("--sysroot", options->host.sysroots, "The root of the system that the host library is for");
   command.option("--model-format", options->host.model_format,
                  "How the app ships them; auto takes the smaller total");
-  command.restrict_to("--model-format", {"auto", "onnx", "ort"});
+  std::vector<std::string> formats{"auto"};
+  for (const ModelFormat* format : converting_runtime().formats) formats.emplace_back(format->name);
+  command.restrict_to("--model-format", formats);
   add_format_option(command, options->format);
-  command.examples(
-      "  tare recipe app.apk -o recipe\n"
-      "  tare recipe app.apk -o recipe --profile smallest --drop xnnpack,nnapi\n"
-      "  tare recipe model.tflite -o recipe --abi arm64-v8a --min-sdk 24");
   command.action([options] { return run(*options); });
 }
 

@@ -2,12 +2,12 @@
 
 #include <filesystem>
 
-#include "advisor/review.h"
-#include "analyzer/models/plain_text.h"
+#include "advisor/rules/review.h"
+#include "analyzer/ml/op_lists/plain_text.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
-#include "reports/audit_report.h"
-#include "reports/read_report.h"
+#include "reports/audit/audit_report.h"
+#include "reports/diff/read_report.h"
 
 namespace tare {
 

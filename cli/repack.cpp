@@ -5,7 +5,7 @@
 #include "cli/progress.h"
 #include "cli/shared_options.h"
 #include "cli/signing_options.h"
-#include "reports/repack_report.h"
+#include "reports/repack/repack_report.h"
 
 namespace tare {
 namespace {
@@ -49,14 +49,11 @@ void add_repack_command(CommandLine& command_line) {
                  "The app's minSdk, if apksigner cannot read its manifest");
   command.flag("--force", options->request.force,
                "Write the package even if a check says that it will not work");
-  command.flag("--accept-ort", options->request.accepts_ort,
-               "The app loads models from bytes, so an .ort may take a .onnx's name");
+  command.flag("--accept-converted", options->request.accepts_converted,
+               "The app loads models from bytes, so a converted one may keep its old name");
   add_format_option(command, options->format);
   add_limit_options(command, options->request.limits);
   command.jobs_option(options->threads, "Threads");
-  command.examples(
-      "  tare repack app.apk --replace slim -o app-slim.apk --keystore release.jks\n"
-      "  tare repack library.aar --replace slim -o library-slim.aar");
   command.action([options] { return run_repack(*options); });
 }
 

@@ -12,8 +12,9 @@ void add_shared_options(Command& command, SharedOptions& options) {
   command.flag("--training", options.request.training,
                "The app trains its models on the device, and so needs more ops");
   command.option("--runtime", options.request.runtime, "The runtime meant, where the files do not say");
-  command.restrict_to("--runtime",
-                      {"tflite", "flex", "onnxruntime", "tensorflow", "nd4j", "tvm", "executorch"});
+  std::vector<std::string> runtimes;
+  for (const Runtime* runtime : known_runtimes()) runtimes.push_back(runtime->name);
+  command.restrict_to("--runtime", runtimes);
   command.option("--runtime-version", options.request.assumed_version,
                  "Its version, where the library does not say");
   command.option("--min-sdk", options.min_sdk, "The app's minSdk, where no manifest says");

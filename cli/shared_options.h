@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "advisor/recipes/recipe.h"
+#include "advisor/recipe/recipe.h"
 #include "analyzer/analyze.h"
 #include "cli/command_line.h"
 

@@ -4,9 +4,9 @@
 
 #include <cstdlib>
 
+#include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
-#include "analyzer/support/output.h"
 
 namespace tare {
 namespace {

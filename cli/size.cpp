@@ -6,7 +6,7 @@
 #include "cli/print.h"
 #include "cli/progress.h"
 #include "cli/shared_options.h"
-#include "reports/size_report.h"
+#include "reports/size/size_report.h"
 
 namespace tare {
 namespace {
@@ -49,7 +49,8 @@ ExitCode print_sizes(SizeOptions options) {
     dimensions.emplace_back("dtypes");
   Workers workers(options.threads);
   const Inventory inventory = with_progress("Reading", [&] { return analyze(options.request, workers); });
-  if (dimensions.empty()) dimensions = {inventory.inputs.front().kind == "library" ? "sections" : "entries"};
+  if (dimensions.empty())
+    dimensions = {inventory.inputs.front().kind == InputKind::library ? "sections" : "entries"};
   std::vector requests{options.breakdown};
   // A page has room for more rows than a terminal, unless their number was asked for.
   if (!options.html.empty() && !options.most_rows) requests.emplace_back(options.breakdown).most_rows = 0;
@@ -97,9 +98,6 @@ void add_size_command(CommandLine& command_line) {
   add_shared_options(command, *options);
   add_format_option(command, options->format);
   add_html_option(command, options->html);
-  command.examples(
-      "  tare size app-release.apk -d entries\n  tare size libfoo.so -d sections,symbols -n 5\n"
-      "  tare size app-release.apk -d compileunits --abi arm64-v8a --debug-file native-debug-symbols.zip");
   command.action([options] { return print_sizes(*options); });
 }
 

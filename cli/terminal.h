@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "reports/document.h"
+#include "reports/format/document.h"
 
 namespace tare {
 

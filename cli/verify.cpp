@@ -9,7 +9,8 @@
 #include "cli/progress.h"
 #include "cli/run_options.h"
 #include "cli/shared_options.h"
-#include "reports/verify_report.h"
+#include "reports/verify/verify_report.h"
+#include "slimmer/verify/runner.h"
 
 namespace tare {
 namespace {
@@ -78,16 +79,18 @@ void add_verify_command(CommandLine& command_line) {
   command.option("--after-log", options->after_log,
                  "The same for SLIM; two logs may also stand in for the libraries");
   command.option("--slim-model", request.slim_models,
-                 "What SLIM runs in place of each --model, such as its .ort");
+                 "What SLIM runs in place of each --model, such as a converted copy");
   command.option("--abi", request.abis, "Compare the libraries of this ABI only; may be repeated");
   add_run_options(command, request.job, options->run);
   command.option("--seed", request.job.seed, "For the inputs that are not given");
   command.option("--tolerance", options->tolerance,
                  "Allowed difference, as a fraction of an output's largest value");
   command.option("--optimization", request.optimizations,
-                 "Load a .onnx at this level only, or add a run with xnnpack; may be repeated");
+                 "Optimise a model at this level only, or add a run with xnnpack; may be repeated");
   std::vector<std::string> levels = {"xnnpack"};
-  for (const auto& level : optimization_levels) levels.emplace_back(level.first);
+  for (const Runtime* runtime : runnable_runtimes()) {
+    for (const OptimizationLevel& level : runtime->runner->levels) levels.emplace_back(level.name);
+  }
   command.restrict_to("--optimization", levels);
   command.option("--runs", request.job.timed_runs,
                  "Timed runs, as far as they fit in a second; the default is 20");
@@ -95,10 +98,6 @@ void add_verify_command(CommandLine& command_line) {
   add_limit_options(command, request.limits);
   command.jobs_option(options->jobs, "Threads for reading the libraries");
   add_format_option(command, options->format);
-  command.examples(
-      "  tare verify app.apk slim/\n"
-      "  tare verify before.log after.log\n"
-      "  tare verify full.so slim.so --model ocr.onnx --shape x=1,3,48,320");
   command.action([options] { return run(*options); });
 }
 

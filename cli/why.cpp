@@ -4,7 +4,7 @@
 #include "cli/print.h"
 #include "cli/progress.h"
 #include "cli/shared_options.h"
-#include "reports/why_report.h"
+#include "reports/why/why_report.h"
 
 namespace tare {
 namespace {
@@ -59,9 +59,6 @@ void add_why_command(CommandLine& command_line) {
   add_debug_file_option(command, options->why.debug_files);
   add_shared_options(command, *options);
   add_format_option(command, options->format);
-  command.examples(
-      "  tare why libtensorflowlite_jni.so CONV_2D\n"
-      "  tare why app-release.apk png_read_info --abi arm64-v8a --debug-file native-debug-symbols.zip");
   command.action([options] { return print_why(*options); });
 }
 

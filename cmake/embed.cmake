@@ -1,7 +1,10 @@
 # The build step behind tare_embed() in layer.cmake.
-file(GLOB_RECURSE names RELATIVE ${FOLDER} ${FOLDER}/*)
+if(NOT FILES)
+  file(GLOB_RECURSE FILES ${FOLDER}/*)
+endif()
 set(cases "")
-foreach(name IN LISTS names)
+foreach(file IN LISTS FILES)
+  file(RELATIVE_PATH name ${FOLDER} ${file})
   file(READ ${FOLDER}/${name} hex HEX)
   file(SIZE ${FOLDER}/${name} size)
   string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "advisor/neighbours.h"
-#include "advisor/recipes/draft.h"
+#include "advisor/needs/neighbours.h"
+#include "advisor/recipe/draft.h"
 #include "analyzer/elf/image.h"
 
 namespace tare {
@@ -12,7 +12,7 @@ namespace {
 // A runtime's API is known, and a rebuild hides the rest. Of any other library, each C name may be API.
 auto api_test_for(const Library& library) {
   const bool is_runtime = library.runtime && !library.runtime->embedded;
-  const auto is_runtime_api = is_runtime ? runtime_kind(library.runtime->name).is_api : nullptr;
+  const auto is_runtime_api = is_runtime ? library.runtime->definition->recipe->is_api : nullptr;
   return [&library, is_runtime_api](const std::string& name) {
     if (is_runtime_api != nullptr) return is_runtime_api(name);
     return !name.starts_with('_') && std::ranges::count(library.image->version_names, name) == 0;

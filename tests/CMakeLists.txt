@@ -1,14 +1,16 @@
 find_package(Catch2 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp unit/runtimes/*.cpp)
 add_executable(unit_tests ${sources})
+tare_unite_folders(unit_tests ${sources})
+set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Catch2's macros take three times as long to compile when optimised.
 target_compile_options(unit_tests PRIVATE -O0)
-target_link_libraries(unit_tests PRIVATE tare_reports Catch2::Catch2 PkgConfig::capstone)
+target_link_libraries(unit_tests PRIVATE tare_reports tare_runtimes Catch2::Catch2 PkgConfig::capstone)
 
 # What bench/prune/sweep.py drives. The tests run a sample of that sweep.
 add_executable(prune_driver ${PROJECT_SOURCE_DIR}/bench/prune/driver.cpp)
-target_link_libraries(prune_driver PRIVATE tare_slimmer)
+target_link_libraries(prune_driver PRIVATE tare_runtimes)
 
 # What e2e/test_relink.py drives.
 add_executable(relink_driver relink/driver.cpp)

@@ -62,7 +62,7 @@ interface Library {
   abi: string;
   bytes: number;
   download_bytes: Size;
-  runtime: { name: string; version: string | null; complete: boolean } | null;
+  runtime: { name: string; title: string; version: string | null; complete: boolean } | null;
   ops: Op[];
   missing_ops: (OpName & { needed_by: string[]; reason: string; certain: boolean })[];
   ladder: (Rung & { lever: string })[];

@@ -27,7 +27,7 @@ std::vector<std::string> rereadings(const std::string& pattern, const Snapshot& 
     readings.push_back(fmt::format("{}*{}", pattern.substr(0, pattern.size() - last.size()), last));
   if (last.starts_with("lib") && last.size() > 3) readings.push_back(pattern + ".so");
   // In a bundle or a folder, no package's own folder is at the top.
-  if (pattern.starts_with('/') && release.kind != "apk" && release.kind != "aar" &&
+  if (pattern.starts_with('/') && release.kind != InputKind::apk && release.kind != InputKind::aar &&
       !matches_a_file(pattern.substr(0, pattern.find('/', 1)), release))
     readings.push_back(pattern.substr(1));
   // Paths leave out the input's own name.
@@ -42,10 +42,10 @@ std::vector<std::string> rereadings(const std::string& pattern, const Snapshot& 
 // An Android package has its libraries in one folder, which holds nothing but a folder for each ABI.
 void refuse_impossible_folder(const std::string& pattern, const Snapshot& release) {
   const std::vector<std::string> names = names_in_path(pattern);
-  if (!is_one_of(release.kind, {"apk", "aab", "apks", "xapk", "aar"}) || names.size() < 2 ||
+  if (!is_one_of(name_of(release.kind), {"apk", "aab", "apks", "xapk", "aar"}) || names.size() < 2 ||
       !is_one_of(names[0], {"lib", "jni", "jnilibs"}))
     return;
-  const std::string_view folder = release.kind == "aar" ? "jni" : "lib";
+  const std::string_view folder = release.kind == InputKind::aar ? "jni" : "lib";
   const std::string moved =
       fmt::format("{}/{}", folder, join(std::ranges::subrange(names.begin() + 1, names.end()), "/"));
   if (matches_a_file(moved, release)) throw Error("{} matches nothing; did you mean {}?", pattern, moved);

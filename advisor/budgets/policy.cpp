@@ -6,12 +6,12 @@
 #include <iterator>
 #include <utility>
 
-#include "advisor/budgets/amount.h"
 #include "advisor/budgets/path_pattern.h"
 #include "advisor/rules/rule_ids.h"
-#include "analyzer/models/plain_text.h"
-#include "analyzer/models/spelling.h"
+#include "analyzer/ml/op_lists/plain_text.h"
+#include "analyzer/support/amount.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/spelling.h"
 #include "analyzer/support/text.h"
 
 namespace tare {

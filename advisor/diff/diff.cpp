@@ -60,8 +60,9 @@ void compare_rows(Diff& diff, BreakdownRequest request, const FileFates& fates, 
   if (saved.tree) request.unpacked = request.unpacked || saved.tree->breakdown.is_unpacked;
   if (request.dimensions.empty() && saved.tree) request.dimensions = saved.tree->dimensions;
   if (request.dimensions.empty())
-    request.dimensions = {diff.before.kind == "library" && diff.after.kind == "library" ? "sections"
-                                                                                        : "entries"};
+    request.dimensions = {diff.before.kind == InputKind::library && diff.after.kind == InputKind::library
+                              ? "sections"
+                              : "entries"};
   request.most_rows = 0;
   Breakdown trees[2];
   workers.for_each(

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "advisor/breakdown/breakdown.h"
+#include "advisor/size/breakdown.h"
 
 namespace tare {
 

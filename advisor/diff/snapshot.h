@@ -9,8 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "advisor/breakdown/breakdown.h"
-#include "advisor/finding.h"
+#include "advisor/rules/finding.h"
+#include "advisor/size/breakdown.h"
+#include "analyzer/package/kinds.h"
 
 namespace tare {
 
@@ -52,7 +53,7 @@ struct Snapshot {
 
   std::string source;  // as the user named it, which may be a report
   std::string path;    // of what was measured
-  std::string kind;
+  InputKind kind = InputKind::other;
   Sizes total;
   std::string download_method;
   std::map<std::string, Sizes> abis;  // what one device gets

@@ -39,7 +39,7 @@ Breakdown tree_of(const Snapshot& snapshot, const BreakdownRequest& request, Wor
   }
   if (wanted == "entries") return entries_of(snapshot, request.unpacked);
   if (snapshot.inventory) return break_down(*snapshot.inventory, request, workers);
-  if (wanted == "sections" && snapshot.kind == "library" && snapshot.libraries.size() == 1)
+  if (wanted == "sections" && snapshot.kind == InputKind::library && snapshot.libraries.size() == 1)
     return {snapshot.libraries[0].sections};
   throw Error("{}: a saved audit cannot be broken down by {}; save `tare size -d {} -n 0 --format json`",
               snapshot.source, wanted, wanted);

@@ -76,7 +76,7 @@ std::vector<Finding> wrong_abi_libraries(const AppRuleInput& input) {
 
 // Android installs the folder of one ABI, and never looks in the others.
 std::vector<Finding> missing_abi_libraries(const AppRuleInput& input) {
-  if (input.app.kind == "files") return {};
+  if (input.app.kind == AppKind::files) return {};
   const std::set<std::string> abis = abis_of(input.app);
   std::map<std::string, std::map<std::string, std::string_view>> by_name;  // then by ABI
   for (const AppFile& file : input.files) {
@@ -117,7 +117,7 @@ std::vector<Finding> missing_abi_libraries(const AppRuleInput& input) {
 std::vector<Finding> missing_64_bit(const AppRuleInput& input) {
   const std::set<std::string> abis = abis_of(input.app);
   const bool has_32_bit_arm = abis.contains("armeabi-v7a") || abis.contains("armeabi");
-  const bool is_all = input.app.kind == "aab" || (input.app.kind == "apk" && abis.size() > 1);
+  const bool is_all = input.app.kind == AppKind::aab || (input.app.kind == AppKind::apk && abis.size() > 1);
   if (!is_all || !has_32_bit_arm || abis.contains("arm64-v8a")) return {};
   return {{.rule = "missing-64-bit",
            .severity = Severity::warning,
@@ -130,7 +130,7 @@ std::vector<Finding> missing_64_bit(const AppRuleInput& input) {
 
 std::vector<Finding> extra_abis(const AppRuleInput& input) {
   const std::set<std::string> abis = abis_of(input.app);
-  if (input.app.kind != "apk" || abis.size() < 2) return {};
+  if (input.app.kind != AppKind::apk || abis.size() < 2) return {};
   const std::string main =
       abis.contains("armeabi-v7a") && !abis.contains("arm64-v8a") ? "armeabi-v7a" : *abis.begin();
   Finding finding{.rule = "extra-abis", .path = input.app.path};

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "advisor/review.h"
+#include "advisor/rules/review.h"
 #include "analyzer/elf/image.h"
 #include "analyzer/package/app.h"
 

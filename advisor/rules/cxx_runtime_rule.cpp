@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "advisor/rules/app_rules.h"
+#include "analyzer/ml/clues.h"
 #include "analyzer/program/components/components.h"
-#include "analyzer/runtimes/clues.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -82,7 +82,7 @@ std::optional<Finding> check_abi(const AppRuleInput& input, const std::string& a
 }  // namespace
 
 std::vector<Finding> static_cxx_runtimes(const AppRuleInput& input) {
-  if (input.app.kind == "files") return {};
+  if (input.app.kind == AppKind::files) return {};
   std::vector<Finding> findings;
   for (const DeviceShare& device : input.app.abis) {
     if (auto finding = check_abi(input, device.abi)) findings.push_back(std::move(*finding));

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <set>
 
-#include "advisor/neighbours.h"
+#include "advisor/needs/neighbours.h"
 #include "advisor/rules/app_rules.h"
 #include "analyzer/elf/demangle.h"
 #include "analyzer/program/mark.h"

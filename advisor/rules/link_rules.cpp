@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "advisor/relocation_tables.h"
 #include "advisor/rules/app_rules.h"
+#include "advisor/savings/relocation_tables.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -19,7 +19,7 @@ std::optional<Claim::Part> strippable_part(const Section& section) {
 }
 
 std::string how_to_strip(const App& app) {
-  if (app.kind == "aar" || app.kind == "files")
+  if (app.kind == AppKind::aar || app.kind == AppKind::files)
     return "Ship a stripped copy, and keep this one for crash reports. An app's Gradle build strips it only "
            "if it finds an NDK.";
   return "Install the NDK that android.ndkVersion names, since Gradle skips stripping without it, and take "

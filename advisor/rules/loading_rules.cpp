@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "advisor/page_size.h"
-#include "advisor/relocation_tables.h"
 #include "advisor/rules/app_rules.h"
-#include "analyzer/models/model_names.h"
+#include "advisor/rules/page_size.h"
+#include "advisor/savings/relocation_tables.h"
+#include "analyzer/ml/model_names.h"
 #include "analyzer/package/file_type.h"
 #include "analyzer/support/text.h"
 
@@ -33,22 +33,24 @@ bool is_stored_in_apks(const BundleConfig& config, const std::string& name) {
   });
 }
 
-// TensorFlow Lite's Android API maps a model through openFd(), as MediaPipe does a bundle of them.
+// Such a model is opened through openFd(), and so is a bundle of them that is named like one.
 bool is_mapped_model(const AppRuleInput& input, const AppFile& file) {
   const Entry& entry = *file.entry;
-  if (entry.category != "assets" && entry.category != "resources") return false;
-  return entry.type == "tflite" ||
-         (entry.path.ends_with(".task") &&
-          std::ranges::any_of(input.inventory.models, [&](const Model& model) {
-            return model.format == "tflite" && model.path.starts_with(entry.path + "!/");
-          }));
+  if (entry.category != Category::assets && entry.category != Category::resources) return false;
+  const ModelFormat* own = find_model_format(entry.type);
+  if (own != nullptr) return own->is_mapped;
+  const ModelFormat* named = parse_model_name(entry.path).format;
+  return named != nullptr && named->is_mapped &&
+         std::ranges::any_of(input.inventory.models, [&](const Model& model) {
+           return model.format == named && std::ranges::count(model.location.archives, entry.path) != 0;
+         });
 }
 
 }  // namespace
 
 std::vector<Finding> page_size_16k(const AppRuleInput& input) {
   // An AAR's targetSdk is not the app's.
-  const int target = input.app.kind == "aar" ? 0 : input.app.manifest.sdk.target.value_or(0);
+  const int target = input.app.kind == AppKind::aar ? 0 : input.app.manifest.sdk.target.value_or(0);
   const bool is_required = target >= first_sdk_with_large_pages;
   return for_each_library(input, [&](const AppLibrary& each) -> std::optional<Finding> {
     if (!each.is_loaded() || !can_meet_large_pages(each.image())) return std::nullopt;
@@ -97,17 +99,17 @@ std::vector<Finding> too_new_relocations(const AppRuleInput& input) {
 }
 
 std::vector<Finding> placeholder_files(const AppRuleInput& input) {
-  if (input.app.kind == "files") return {};
+  if (input.app.kind == AppKind::files) return {};
   std::vector<Finding> findings;
   for (const AppFile& file : input.files) {
     const Entry& entry = *file.entry;
     const bool is_pointer = entry.type == lfs_pointer;
     if (!is_pointer && entry.type != web_page) continue;
-    const bool is_model = !parse_model_name(entry.path).format.empty();
-    if (!is_pointer && !is_model && entry.category != "native") continue;
+    const bool is_model = parse_model_name(entry.path).format != nullptr;
+    if (!is_pointer && !is_model && entry.category != Category::native) continue;
     findings.push_back(
         {.rule = "placeholder-file",
-         .severity = is_model || entry.category == "native" ? Severity::error : Severity::warning,
+         .severity = is_model || entry.category == Category::native ? Severity::error : Severity::warning,
          .path = entry.path,
          .message = is_pointer ? "It is a Git LFS pointer, not the file itself"
                                : "It is an HTML page, perhaps from a failed download",
@@ -124,9 +126,9 @@ std::vector<Finding> compressed_models(const AppRuleInput& input) {
     if (!is_mapped_model(input, file)) continue;
     const std::optional<BundleConfig>& config = input.app.bundle_config;
     // A bundle's own compression says nothing. Asset packs are stored, or unpacked on arrival.
-    const bool is_compressed =
-        config ? file.module->kind != "asset-pack" && !is_stored_in_apks(*config, std::string(file.name()))
-               : file.module->is_apk && file.entry->is_compressed;
+    const bool is_compressed = config ? file.module->kind != ModuleKind::asset_pack &&
+                                            !is_stored_in_apks(*config, std::string(file.name()))
+                                      : file.module->is_apk && file.entry->is_compressed;
     if (!is_compressed) continue;
     const std::string_view name = base_name(file.entry->path);
     const size_t dot = name.rfind('.');

@@ -15,7 +15,7 @@ void claim_packaged_files(const Inventory& inventory, std::vector<Finding>& find
   for (Finding& finding : findings) unclaimed.emplace(finding.path, &finding);
   for (size_t i = 0; i < inventory.entries.size() && !unclaimed.empty(); ++i) {
     const Entry& entry = inventory.entries[i];
-    if (inventory.inputs[entry.input].kind == "model") continue;
+    if (inventory.inputs[entry.input].kind == InputKind::model) continue;
     if (const auto found = unclaimed.extract(entry.path)) found.mapped()->claims = {whole_file(inventory, i)};
   }
 }
@@ -25,23 +25,22 @@ void claim_packaged_files(const Inventory& inventory, std::vector<Finding>& find
 // The runtime may come from elsewhere, so removing the model is conditional.
 std::vector<Finding> models_without_runtime(const Inventory& inventory) {
   // Models given alone are no app, and lack nothing.
-  if (std::ranges::all_of(inventory.inputs, [](const Input& input) { return input.kind == "model"; }))
+  if (std::ranges::all_of(inventory.inputs,
+                          [](const Input& input) { return input.kind == InputKind::model; }))
     return {};
   std::vector<Finding> findings;
   for (const Model& model : inventory.models) {
-    const auto loads_it = [&](const Library& library) {
-      return library.runtime && library.runtime->name == model.runtime;
-    };
-    if (model.runtime.empty() || std::ranges::any_of(inventory.libraries, loads_it)) continue;
-    findings.push_back(
-        {.rule = "model-without-runtime",
-         .path = model.path,
-         .message = fmt::format("No {} library was found, so this model was not checked", model.runtime),
-         .fix = "Nothing, if the runtime comes from elsewhere, such as Google Play services. "
-                "Otherwise add it, or remove the model.",
-         .evidence = {fmt::format("native libraries read: {}, none of them that runtime",
-                                  inventory.libraries.size())},
-         .is_conditional = true});
+    const auto loads_it = [&](const Library& library) { return library.holds(*model.runtime); };
+    if (model.runtime == nullptr || std::ranges::any_of(inventory.libraries, loads_it)) continue;
+    findings.push_back({.rule = "model-without-runtime",
+                        .path = model.path,
+                        .message = fmt::format("No {} library was found, so this model was not checked",
+                                               model.runtime->name),
+                        .fix = "Nothing, if the runtime comes from elsewhere, such as Google Play services. "
+                               "Otherwise add it, or remove the model.",
+                        .evidence = {fmt::format("native libraries read: {}, none of them that runtime",
+                                                 inventory.libraries.size())},
+                        .is_conditional = true});
   }
   claim_packaged_files(inventory, findings);
   return findings;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "advisor/budgets/amount.h"
 #include "advisor/rules/app_rules.h"
 #include "analyzer/package/device_share.h"
+#include "analyzer/support/amount.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
 #include "analyzer/support/upstream_table.h"
@@ -19,26 +19,26 @@ class LimitChecker {
 
   std::vector<Finding> check_all() {
     const App& app = input_.app;
-    if (app.kind == "apk" && app.is_whole()) {
+    if (app.kind == AppKind::apk && app.is_whole()) {
       const Module& base = app.modules.front();
       check("apk", "It", {"", base.sizes, base.entries}, "Publish an app bundle, which has higher limits.");
     }
-    if (app.kind != "aab") return std::move(findings_);
+    if (app.kind != AppKind::aab) return std::move(findings_);
     for (const Module& module : app.modules) {
       const DeviceShare share = largest([&](const Module& each) { return &each == &module; });
       const std::string subject = "The module " + module.name;
-      if (module.kind == "asset-pack") {
+      if (module.kind == ModuleKind::asset_pack) {
         check("asset-pack", subject, share, "Divide it into several asset packs.");
       } else if (!check("module", subject, share, move_out)) {
         check("large-module", subject, share, move_out);
       }
     }
     check("install-time", "What comes with the app", largest([](const Module& each) {
-            return each.kind != "asset-pack" || each.delivery == "install-time";
+            return each.kind != ModuleKind::asset_pack || each.delivery == Delivery::install_time;
           }),
           "Deliver some asset packs on demand.");
     check("on-demand", "What comes after the app", largest([](const Module& each) {
-            return each.kind == "asset-pack" && each.delivery != "install-time";
+            return each.kind == ModuleKind::asset_pack && each.delivery != Delivery::install_time;
           }),
           "Download some assets from a server of your own.");
     return std::move(findings_);

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "advisor/advice.h"
+#include "advisor/rules/advice.h"
 
 namespace tare {
 

@@ -2,29 +2,19 @@
 
 #include <algorithm>
 
-#include "advisor/ladder.h"
+#include "advisor/needs/need_rules.h"
 #include "advisor/rules/op_rules.h"
-#include "advisor/runtimes/nd4j.h"
-#include "advisor/runtimes/policy.h"
+#include "advisor/savings/ladder.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
-namespace {
-
-std::string smaller_by(const Saving& saving) {
-  const std::string download =
-      saving.download_bytes ? fmt::format(" ({} to download)", human_size(*saving.download_bytes)) : "";
-  return fmt::format("{} smaller{}", human_size(saving.bytes), download);
-}
-
-}  // namespace
 
 std::optional<Finding> unused_ops(const RuntimeRuleInput& input) {
   const auto& ops = input.advice.coverage.ops;
   const auto unused = std::ranges::count(ops, OpStatus::unused, &OpCoverage::status);
-  // A Flex library with no use at all is for unused_flex_library.
-  if (input.runtime.name == "flex" && input.needs.ops.empty()) return std::nullopt;
-  if (unused == 0 || !policy_of(input.runtime.name).has_op_list) return std::nullopt;
+  // A guest with no use at all should go whole, which its own rule says.
+  if (input.runtime.definition->host != nullptr && input.needs.ops.empty()) return std::nullopt;
+  if (unused == 0 || !need_rules(input.runtime).has_op_list) return std::nullopt;
   const std::optional<Saving> saving = saving_of(input.library, input.advice);
   const std::string message =
       fmt::format("No model needs {} of its {}{}", with_commas(unused), count_of(ops.size(), "op"),
@@ -39,28 +29,6 @@ std::optional<Finding> unused_ops(const RuntimeRuleInput& input) {
   finding.is_conditional = !input.advice.coverage.signs.empty();
   if (saving) finding.claims = claim_on_library(input, Claim::Part::code, *saving);
   return finding;
-}
-
-// Its claim holds that of unused_ops(), as the types are priced after the ops.
-std::optional<Finding> unused_dtypes(const RuntimeRuleInput& input) {
-  const Rung* slim = without_unused_code(input.library, input.advice);
-  if (slim == nullptr || slim->lever != "dtypes") return std::nullopt;
-  const std::set<std::string> kept = nd4j_datatypes(input.needs).value_or(std::set<std::string>());
-  std::vector<std::string> unused = input.runtime.element_types;
-  std::erase_if(unused, [&](const std::string& type) { return kept.contains(type); });
-  if (unused.empty()) return std::nullopt;
-  const Saving saving = saving_at(input.library, *slim);
-  return Finding{
-      .rule = "unused-dtypes",
-      .severity = Severity::warning,
-      .path = input.library.path,
-      .message = fmt::format("No model needs the types {}; a build without them and the unused ops is {}",
-                             join(unused, ", "), smaller_by(saving)),
-      .fix =
-          "Run tare recipe on the same inputs: its build takes a list of types too. If the app's own "
-          "code makes arrays of another type, pass the verbose log of a run with --ops.",
-      .claims = claim_on_library(input, Claim::Part::code, saving),
-      .is_conditional = !input.advice.coverage.signs.empty()};
 }
 
 std::optional<Finding> optional_parts(const RuntimeRuleInput& input) {
@@ -96,7 +64,7 @@ std::optional<Finding> more_models(const RuntimeRuleInput& input) {
 }
 
 std::optional<Finding> ops_unknown(const RuntimeRuleInput& input) {
-  if (input.needs.known || input.runtime.features.contains("no kernels")) return std::nullopt;
+  if (input.needs.known || input.runtime.features.contains(feature::no_kernels)) return std::nullopt;
   if (input.needs.unreadable.empty()) {
     return Finding{"ops-unknown", Severity::note, input.library.path,
                    std::string(input.needs.models.empty() ? "No model" : "No model of the app's own") +

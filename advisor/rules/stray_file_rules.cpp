@@ -5,9 +5,10 @@
 #include <set>
 #include <tuple>
 
-#include "advisor/needs.h"
+#include "advisor/needs/need_rules.h"
+#include "advisor/needs/needs.h"
+#include "advisor/needs/signs.h"
 #include "advisor/rules/app_rules.h"
-#include "advisor/signs.h"
 #include "analyzer/package/file_type.h"
 #include "analyzer/support/text.h"
 
@@ -53,14 +54,14 @@ std::string exclusions(std::string_view block, const std::set<std::string>& patt
 // One picture under two densities is drawn at two sizes, so neither can stand for the other.
 std::string_view density_folder(const Entry& entry) {
   const std::vector<std::string_view> parts = split(entry.path, '/');
-  if (entry.category != "resources" || parts.size() < 2) return {};
+  if (entry.category != Category::resources || parts.size() < 2) return {};
   for (const std::string_view qualifier : split(parts[parts.size() - 2], '-')) {
     if (qualifier.ends_with("dpi") && qualifier != "mdpi") return qualifier;
   }
   return {};
 }
 
-bool share_an_op(const Runtime& first, const Runtime& second) {
+bool share_an_op(const Instance& first, const Instance& second) {
   std::set<OpId> ops;
   for (const Registration& each : first.registrations) ops.insert(each.op);
   return std::ranges::any_of(second.registrations,
@@ -71,12 +72,12 @@ bool links(const AppLibrary& user, const AppLibrary& used) {
   return std::ranges::count(user.image().needed, base_name(used.entry->path)) != 0;
 }
 
-// A library of kernels that links the runtime is no copy of it, and nor are TVM's compiled models.
+// A library of kernels that links the runtime is no copy of it, and nor are compiled models.
 bool are_copies(const AppLibrary& a, const AppLibrary& b) {
-  const std::optional<Runtime>& first = a.library->runtime;
-  const std::optional<Runtime>& second = b.library->runtime;
-  return first && second && first->name == second->name && first->name != "tvm" && a.is_loaded() &&
-         b.is_loaded() && a.entry->abi == b.entry->abi && !links(a, b) && !links(b, a) &&
+  const std::optional<Instance>& first = a.library->runtime;
+  const std::optional<Instance>& second = b.library->runtime;
+  return first && second && first->definition == second->definition && need_rules(*first).has_op_list &&
+         a.is_loaded() && b.is_loaded() && a.entry->abi == b.entry->abi && !links(a, b) && !links(b, a) &&
          share_an_op(*first, *second);
 }
 
@@ -84,25 +85,26 @@ bool are_copies(const AppLibrary& a, const AppLibrary& b) {
 
 // Assets are left alone: an app may ship a program there for an emulator, or for the user's computer.
 std::vector<Finding> desktop_natives(const AppRuleInput& input) {
-  if (input.app.kind == "files") return {};
+  if (input.app.kind == AppKind::files) return {};
   const std::vector<Entry>& entries = input.inventory.entries;
   Finding finding{.rule = "desktop-natives", .severity = Severity::warning, .path = input.app.path};
   std::vector<size_t> strays;
   std::map<std::string_view, std::set<std::string>> patterns;
   for (const AppFile& file : input.files) {
-    const std::string& category = file.entry->category;
-    if (category != "other" && category != "native" && category != "code") continue;
+    const Category category = file.entry->category;
+    if (category != Category::other && category != Category::native && category != Category::code) continue;
     size_t end = file.index + 1;
-    while (category == "code" && end < entries.size() && entries[end].depth > file.entry->depth) ++end;
+    while (category == Category::code && end < entries.size() && entries[end].depth > file.entry->depth)
+      ++end;
     for (size_t i = file.index; i < end; ++i) {
       // An AAR may offer static libraries to an app's native build.
       if (foreign_system(entries[i]).empty() ||
-          (input.app.kind == "aar" && entries[i].type == "static-library"))
+          (input.app.kind == AppKind::aar && entries[i].type == "static-library"))
         continue;
       strays.push_back(i);
       std::string name = pattern_for(packaged_name(file, entries[i]));
       if (name.starts_with("jni/")) name.replace(0, 3, "lib");
-      patterns[name.ends_with(".so") && category == "native" ? "jniLibs" : "resources"].insert(name);
+      patterns[name.ends_with(".so") && category == Category::native ? "jniLibs" : "resources"].insert(name);
     }
   }
   if (strays.empty()) return {};
@@ -131,15 +133,15 @@ std::vector<Finding> desktop_natives(const AppRuleInput& input) {
 std::vector<Finding> duplicate_files(const AppRuleInput& input) {
   constexpr uint64_t smallest_file = 1024;
   constexpr uint64_t worth_telling = 8192;
-  if (input.app.kind == "files") return {};
+  if (input.app.kind == AppKind::files) return {};
   const std::vector<Entry>& entries = input.inventory.entries;
   std::set<std::vector<size_t>> groups;
   for (const DeviceShare& share : input.app.abis) {
     std::map<std::tuple<uint64_t, uint64_t, std::string_view>, std::vector<size_t>> by_content;
     for (const size_t i : share.entries) {
-      const std::string& category = entries[i].category;
-      if (entries[i].hash && entries[i].bytes >= smallest_file && category != "signature" &&
-          category != "manifest")
+      const Category category = entries[i].category;
+      if (entries[i].hash && entries[i].bytes >= smallest_file && category != Category::signature &&
+          category != Category::manifest)
         by_content[{entries[i].bytes, *entries[i].hash, density_folder(entries[i])}].push_back(i);
     }
     for (auto& [content, copies] : by_content) {
@@ -178,7 +180,7 @@ std::vector<Finding> duplicate_files(const AppRuleInput& input) {
 
 // The largest copy is taken to stay, unless a smaller one cannot go.
 std::vector<Finding> duplicate_runtimes(const AppRuleInput& input) {
-  if (input.app.kind == "files") return {};
+  if (input.app.kind == AppKind::files) return {};
   const auto rank = [](const AppLibrary& each) {
     return std::tuple(each.library->runtime->embedded, each.library->bytes, each.index);
   };
@@ -188,18 +190,18 @@ std::vector<Finding> duplicate_runtimes(const AppRuleInput& input) {
       if (are_copies(each, other) && rank(other) > rank(*staying)) staying = &other;
     }
     if (staying == &each) return std::nullopt;
-    const Runtime& runtime = *each.library->runtime;
+    const Instance& runtime = *each.library->runtime;
     Finding finding{
         .rule = "duplicate-runtime",
         .severity = Severity::warning,
-        .message = fmt::format("It holds a second copy of {}, beside {}", runtime.name,
+        .message = fmt::format("It holds a second copy of {}, beside {}", runtime.definition->name,
                                base_name(staying->entry->path)),
         .fix =
             "Find what brings in each with ./gradlew :app:dependencies, and move its users to one runtime. "
             "Leaving out the file alone breaks the code that loads it.",
         .is_conditional = true};
     for (const AppLibrary* copy : {&each, staying}) {
-      const Runtime& held = *copy->library->runtime;
+      const Instance& held = *copy->library->runtime;
       finding.evidence.push_back(
           fmt::format("{}: version {}, {}, {}", copy->entry->path, held.version.value_or("unknown"),
                       count_of(held.registrations.size(), "kernel"), human_size(copy->library->bytes)));
@@ -212,9 +214,9 @@ std::vector<Finding> duplicate_runtimes(const AppRuleInput& input) {
 std::vector<Finding> runtime_without_model(const AppRuleInput& input) {
   if (!input.app.is_whole()) return {};
   return for_each_library(input, [&](const AppLibrary& each) -> std::optional<Finding> {
-    const std::optional<Runtime>& runtime = each.library->runtime;
-    if (!runtime || runtime->name == "tvm") return std::nullopt;  // a TVM library may be the model
-    const Needs needs = find_needs(input.inventory, runtime->name, each.library);
+    const std::optional<Instance>& runtime = each.library->runtime;
+    if (!runtime || !need_rules(*runtime).has_op_list) return std::nullopt;  // the library may be the model
+    const Needs needs = find_needs(input.inventory, *each.library);
     if (needs.known || !needs.unreadable.empty()) return std::nullopt;
     Finding finding{
         .rule = "runtime-without-model",
@@ -223,12 +225,12 @@ std::vector<Finding> runtime_without_model(const AppRuleInput& input) {
         .fix =
             "Pass the models that the app downloads or decrypts with --model, or their ops with --ops. "
             "If it runs none, remove the dependency.",
-        .evidence = {fmt::format("it holds {} {}", runtime->name,
+        .evidence = {fmt::format("it holds {} {}", runtime->definition->name,
                                  runtime->version.value_or("of an unknown version")),
                      fmt::format("none of the app's {} is a model for it",
                                  count_of(input.files.size(), "file"))},
         .is_conditional = true};
-    const std::vector<Sign> signs = find_signs(input.inventory, runtime->name, each.library, needs);
+    const std::vector<Sign> signs = find_signs(input.inventory, *runtime->definition, each.library, needs);
     if (!needs.models.empty()) finding.evidence.pop_back();
     for (const Sign& sign : signs) finding.evidence.push_back(sign.path + ": " + sign.evidence);
     // With a sign of use, to remove it is no saving to hold out.

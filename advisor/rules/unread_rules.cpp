@@ -14,25 +14,26 @@ namespace tare {
 namespace {
 
 bool is_named_like_runtime(std::string_view path) {
-  constexpr std::string_view words[] = {"tensorflow", "tflite", "litert", "onnxruntime",
-                                        "executorch", "nd4j",   "tvm"};
   const std::string name = lower_case(base_name(path));
-  return std::ranges::any_of(words,
-                             [&](std::string_view word) { return name.find(word) != std::string::npos; });
+  const auto is_in_name = [&](std::string_view word) { return name.find(word) != std::string::npos; };
+  return std::ranges::any_of(known_runtimes(), [&](const Runtime* runtime) {
+    return std::ranges::any_of(runtime->library_words, is_in_name);
+  });
 }
 
 bool has_model_with_no_runtime(const Inventory& inventory, const std::string& abi) {
   return std::ranges::any_of(inventory.models, [&](const Model& model) {
-    return !model.runtime.empty() && std::ranges::none_of(inventory.libraries, [&](const Library& library) {
-      return library.abi == abi && library.runtime && library.runtime->name == model.runtime;
-    });
+    return model.runtime != nullptr && std::ranges::none_of(inventory.libraries, [&](const Library& library) {
+             return library.abi == abi && library.holds(*model.runtime);
+           });
   });
 }
 
 // Apps also give the name of a library to data, so that Android unpacks it, and keep among their assets
 // libraries that they decrypt. Neither is a fault.
 bool may_be_needed(const Inventory& inventory, const Entry& entry) {
-  if (entry.category == "assets" || entry.category == "resources" || entry.category == "metadata")
+  if (entry.category == Category::assets || entry.category == Category::resources ||
+      entry.category == Category::metadata)
     return false;
   const bool is_unpacked = entry.hash.has_value();
   return entry.type == "elf" || !is_unpacked || is_named_like_runtime(entry.path) ||
@@ -56,7 +57,7 @@ std::optional<Finding> unread_file(const Inventory& inventory, const Entry& entr
     finding.rule = "unreadable-library";
     finding.message = fmt::format("The library may not load, and no model was checked against it ({})", why);
     if (!entry.abi.empty()) finding.abi = entry.abi;
-  } else if (is_named_like_package(entry.path) && !entry.app && entry.category == "other") {
+  } else if (is_named_like_package(entry.path) && !entry.app && entry.category == Category::other) {
     finding.rule = "unreadable-package";
     finding.message = fmt::format("Nothing in the package was checked ({})", why);
   } else {
@@ -87,7 +88,7 @@ std::vector<Finding> unread_files(const Inventory& inventory, const std::vector<
     const Image& image = *library.image;
     if (image.is_loadable || image.damage.empty() || failed.contains(library.path)) continue;
     const bool is_installed = library.app && std::ranges::any_of(inventory.entries, [&](const Entry& entry) {
-                                return entry.path == library.path && entry.category == "native";
+                                return entry.path == library.path && entry.category == Category::native;
                               });
     if (!is_installed && !library.runtime && !is_named_like_runtime(library.path)) continue;
     findings.push_back({.rule = "damaged-library",

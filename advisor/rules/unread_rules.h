@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "advisor/finding.h"
+#include "advisor/rules/finding.h"
 #include "analyzer/inventory.h"
 
 namespace tare {

@@ -7,8 +7,8 @@
 
 #include "analyzer/elf/cxx_names.h"
 #include "analyzer/elf/demangle.h"
-#include "analyzer/models/spelling.h"
 #include "analyzer/support/sorted_set.h"
+#include "analyzer/support/spelling.h"
 
 namespace tare {
 namespace {

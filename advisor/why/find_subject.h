@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "advisor/breakdown/labelling.h"
+#include "advisor/size/labelling.h"
 
 namespace tare {
 

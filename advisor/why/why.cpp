@@ -6,8 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "advisor/live_exports.h"
-#include "advisor/savings.h"
+#include "advisor/savings/live_exports.h"
+#include "advisor/savings/savings.h"
 #include "advisor/why/find_subject.h"
 #include "advisor/why/paths.h"
 #include "analyzer/elf/demangle.h"
@@ -41,7 +41,7 @@ class Explainer {
       describe_symbol(subject, targets);
       weigh(targets);
     } else {
-      result_.kind = "import";
+      result_.kind = SubjectKind::import;
       result_.subject = {subject.name};
       if (!result_.chain.empty()) result_.chain.push_back(result_.subject);
     }
@@ -100,7 +100,7 @@ class Explainer {
   }
 
   void describe_symbol(const Subject& subject, const std::vector<uint32_t>& targets) {
-    result_.kind = "symbol";
+    result_.kind = SubjectKind::symbol;
     result_.subject = names_.item_of(targets.front());
     if (!subject.name.empty()) result_.subject.name = subject.name, result_.subject.inferred = false;
     if (subject.places.size() > 1) {
@@ -163,7 +163,7 @@ class Explainer {
     const size_t index = std::ranges::find(ops, op, &OpCoverage::op) - ops.begin();
     KernelPrices prices(library, live_exports(view_.inventory, library));
     const OpCost cost = prices.costs(ops).at(index);
-    result_.kind = "op";
+    result_.kind = SubjectKind::op;
     result_.op = ops[index];
     result_.subject = {display_name(op), false, std::nullopt, cost.exclusive_bytes};
     result_.retained_bytes = cost.exclusive_bytes;

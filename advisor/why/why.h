@@ -4,11 +4,18 @@
 #include <string>
 #include <vector>
 
-#include "advisor/coverage.h"
+#include "advisor/needs/coverage.h"
 #include "analyzer/inventory.h"
 #include "analyzer/support/workers.h"
 
 namespace tare {
+
+enum class SubjectKind { op, symbol, import };
+
+constexpr std::string_view name_of(SubjectKind value) {
+  constexpr std::string_view names[] = {"op", "symbol", "import"};
+  return names[static_cast<size_t>(value)];
+}
 
 // A function, variable, import or op.
 struct Item {
@@ -27,7 +34,7 @@ struct Items {
 // Why one library holds one thing.
 struct Explanation {
   std::string library;
-  std::string kind;  // "op", "symbol" or "import"
+  SubjectKind kind = SubjectKind::symbol;
   Item subject;
   std::vector<std::string> aliases;
   std::optional<OpCoverage> op;

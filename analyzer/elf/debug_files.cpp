@@ -72,9 +72,9 @@ DebugFiles::DebugFiles(const std::vector<std::string>& paths, const std::vector<
   }
   for (const Input& input : inputs) {
     if (std::error_code ignored; !std::filesystem::is_regular_file(input.path, ignored)) continue;
-    if (input.kind == "aab")
+    if (input.kind == InputKind::aab)
       add_file(input.path, unasked, "BUNDLE-METADATA/com.android.tools.build.debugsymbols/");
-    if (input.kind == "library") bare_libraries_.push_back(input.path);
+    if (input.kind == InputKind::library) bare_libraries_.push_back(input.path);
   }
 }
 

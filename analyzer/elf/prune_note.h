@@ -6,7 +6,7 @@
 #include <string>
 
 #include "analyzer/elf/image.h"
-#include "analyzer/models/op_id.h"
+#include "analyzer/ml/op_id.h"
 
 namespace tare {
 

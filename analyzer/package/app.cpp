@@ -15,7 +15,7 @@ namespace {
 // An input, or an archive in one.
 struct Container {
   std::string path;
-  std::string kind;
+  InputKind kind;
   std::string prefix;
   size_t input = 0;
   Sizes sizes;
@@ -30,11 +30,11 @@ struct Apk {
   bool is_alternative = false;
 };
 
-std::string module_kind(const Manifest& manifest) {
-  if (manifest.split.empty()) return "base";
+ModuleKind module_kind(const Manifest& manifest) {
+  if (manifest.split.empty()) return ModuleKind::base;
   if (manifest.split.starts_with("config.") || manifest.split.find(".config.") != std::string::npos)
-    return "config";
-  return manifest.is_asset_pack ? "asset-pack" : "feature";
+    return ModuleKind::config;
+  return manifest.is_asset_pack ? ModuleKind::asset_pack : ModuleKind::feature;
 }
 
 class AppFinder {
@@ -54,7 +54,7 @@ class AppFinder {
 
   std::vector<App> find() {
     for (const Container& input : inputs_) {
-      if (input.kind != "model" && !visit(input, nullptr)) add_files(input, input.children);
+      if (input.kind != InputKind::model && !visit(input, nullptr)) add_files(input, input.children);
     }
     join_apks();
     std::ranges::stable_sort(apps_, {}, &App::input);
@@ -90,14 +90,14 @@ class AppFinder {
 
   // Whether it is an Android package or holds one. A package inside an app is only one of its files.
   bool visit(const Container& container, const Container* set) {
-    if (container.kind == "apk") {
+    if (container.kind == InputKind::apk) {
       add_apk(container, set);
-    } else if (container.kind == "aab") {
+    } else if (container.kind == InputKind::aab) {
       add_bundle(container);
-    } else if (container.kind == "aar") {
+    } else if (container.kind == InputKind::aar) {
       const Manifest manifest = manifest_among(container.children);
       apps_.push_back({container.path,
-                       "aar",
+                       AppKind::aar,
                        container.input,
                        manifest,
                        {},
@@ -114,8 +114,8 @@ class AppFinder {
       const Entry& entry = entries_[index];
       if (!children_[index].empty()) {
         nested_.push_back({entry.path,
-                           entry.type,
-                           entry.path + "!/",
+                           input_kind_named(entry.type),
+                           member_path(entry.path, ""),
                            entry.input,
                            {0, entry.bytes, entry.download_bytes},
                            children_[index]});
@@ -132,8 +132,8 @@ class AppFinder {
   void add_files(const Container& container, const std::vector<size_t>& files) {
     const Manifest manifest = manifest_among(files);  // an unpacked APK has one
     Module module = make_module(container, files, {});
-    module.kind = "files";
-    apps_.push_back({container.path, "files", container.input, manifest, {}, {std::move(module)}});
+    module.kind = ModuleKind::files;
+    apps_.push_back({container.path, AppKind::files, container.input, manifest, {}, {std::move(module)}});
   }
 
   void add_apk(const Container& container, const Container* set) {
@@ -159,7 +159,7 @@ class AppFinder {
       if (folder != name && folder != "META-INF" && folder != "BUNDLE-METADATA")
         by_folder[folder].push_back(index);
     }
-    App app{container.path, "aab", container.input};
+    App app{container.path, AppKind::aab, container.input};
     if (const auto* config = fact_among(container.children, &EntryFacts::bundle_config))
       app.bundle_config = *config;
     by_folder.try_emplace("base");
@@ -180,8 +180,8 @@ class AppFinder {
       const Entry& entry = entries_[index];
       if (!entry.path.ends_with(".obb")) continue;
       app.modules.push_back({std::string(base_name(entry.path)),
-                             "obb",
-                             "install-time",
+                             ModuleKind::obb,
+                             Delivery::install_time,
                              entry.path,
                              set.prefix,
                              entry.input,
@@ -197,19 +197,20 @@ class AppFinder {
                         -apk->manifest.sdk.min.value_or(0));
     });
     const Apk& base = *apks.front();
-    const bool is_set = apks.size() > 1 || (base.set != nullptr && base.set->kind == "xapk");
+    const bool is_set = apks.size() > 1 || (base.set != nullptr && base.set->kind == InputKind::xapk);
     App app{is_set && base.set != nullptr ? base.set->path : base.module.path,
-            apks.size() > 1 ? "splits" : "apk", base.module.input, base.manifest};
-    std::map<std::string, std::string> deliveries;
+            apks.size() > 1 ? AppKind::splits : AppKind::apk, base.module.input, base.manifest};
+    std::map<std::string, Delivery> deliveries;
     for (Apk* apk : apks) {
       Module& module = app.modules.emplace_back(std::move(apk->module));
       if (apk != &base && (apk->is_alternative || deliveries.contains(module.name)))
-        module.delivery = "alternative";
+        module.delivery = Delivery::alternative;
       deliveries.emplace(module.name, module.delivery);
     }
     for (Module& module : app.modules) {
       const auto owner = deliveries.find(module.name.substr(0, module.name.find(".config.")));
-      if (module.delivery != "alternative" && owner != deliveries.end()) module.delivery = owner->second;
+      if (module.delivery != Delivery::alternative && owner != deliveries.end())
+        module.delivery = owner->second;
     }
     if (is_set && base.set != nullptr) add_expansion_files(*base.set, app);
     apps_.push_back(std::move(app));
@@ -220,7 +221,7 @@ class AppFinder {
     std::map<std::tuple<std::string, int64_t, std::string>, size_t> index;
     std::vector<std::vector<Apk*>> groups;
     for (Apk& apk : apks_) {
-      const bool is_loose = apk.set == nullptr || apk.set->kind == "directory";
+      const bool is_loose = apk.set == nullptr || apk.set->kind == InputKind::directory;
       const std::string set = is_loose ? "" : std::to_string(apk.set->input) + apk.set->path;
       const auto key =
           std::tuple(apk.manifest.package.value_or(""), apk.manifest.version_code.value_or(0), set);
@@ -265,7 +266,7 @@ Sizes sizes_of(const Entry& entry) {
 std::vector<App> find_apps(const Inventory& inventory) {
   std::vector<App> apps = AppFinder(inventory).find();
   for (App& app : apps) {
-    const auto is_installed = [](const Module& module) { return module.delivery == "install-time"; };
+    const auto is_installed = [](const Module& module) { return module.delivery == Delivery::install_time; };
     for (const std::string& abi : device_abis(inventory, app))
       app.abis.push_back(device_share(inventory, app, abi, is_installed));
   }

@@ -24,9 +24,8 @@ Sizes sizes_of(const Entry& entry);
 // An APK, a module of a bundle, an AAR or an expansion file.
 struct Module {
   std::string name;  // "base", "camera", "config.arm64_v8a"
-  std::string kind;  // "base", "feature", "asset-pack", "config", "obb", "files"
-  // As Manifest::delivery, or "alternative" for an APK that older devices get in place of the splits.
-  std::string delivery;
+  ModuleKind kind = ModuleKind::base;
+  Delivery delivery = Delivery::install_time;
   std::string path;    // of its file, or its folder in a bundle
   std::string prefix;  // of its entries' paths
   size_t input = 0;
@@ -44,8 +43,7 @@ struct DeviceShare {
 
 struct App {
   std::string path;
-  // "apk", "aab", "splits", "aar", or "files" for libraries and other files that are in no Android package.
-  std::string kind;
+  AppKind kind = AppKind::files;
   size_t input = 0;  // that of its base
   Manifest manifest;
   std::optional<BundleConfig> bundle_config;
@@ -53,7 +51,9 @@ struct App {
   std::vector<DeviceShare> abis;  // at install time; arm64-v8a first
 
   // Whether all the code that will run with its libraries is in it.
-  bool is_whole() const { return kind != "aar" && kind != "files" && modules.front().kind == "base"; }
+  bool is_whole() const {
+    return kind != AppKind::aar && kind != AppKind::files && modules.front().kind == ModuleKind::base;
+  }
 };
 
 // In the order of the inputs. Split APKs join the base of their package and version, from whichever input.

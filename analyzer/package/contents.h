@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/package/kinds.h"
 #include "analyzer/support/bytes.h"
 
 namespace tare {
@@ -16,8 +17,7 @@ struct EntryFacts;
 // One INPUT of the command line.
 struct Input {
   std::string path;
-  // "apk", "aab", "apks", "xapk", "aar", "jar", "zip", "directory", "library", "model", "dex"
-  std::string kind;
+  InputKind kind = InputKind::other;
   uint64_t bytes = 0;
   std::optional<uint64_t> download_bytes;
   std::optional<int> min_sdk;
@@ -33,11 +33,9 @@ struct Entry {
   uint64_t stored_bytes = 0;
   std::optional<uint64_t> download_bytes;
 
-  // By its place: "code", "native", "resources", "assets", "manifest", "signature", "other", or "metadata"
-  // for what no device receives.
-  std::string category;
-  std::string type;  // by its content, or else its extension: "png", "dex", "elf", "tflite", "apk"
-  std::string abi;   // set if only devices of this ABI need it
+  Category category = Category::unplaced;
+  std::string type;               // by its content, or else its extension: "png", "dex", "elf", "apk"
+  std::string abi;                // set if only devices of this ABI need it
   std::optional<uint32_t> crc32;  // as its archive states it
   std::optional<uint64_t> hash;   // of its content, if it lies in a container and could be read
   bool is_compressed = false;

@@ -16,7 +16,7 @@ std::string configuration_of(const Module& module) {
 }
 
 std::string abi_of_split(const Module& module) {
-  if (module.kind != "config") return {};
+  if (module.kind != ModuleKind::config) return {};
   std::string name = configuration_of(module);
   if (name != "x86_64") std::ranges::replace(name, '_', '-');
   return is_android_abi(name) ? name : "";
@@ -41,10 +41,10 @@ std::vector<const Module*> received_modules(const App& app, const std::string& a
   std::vector<const Module*> received;
   std::map<std::string, const Module*> largest;
   for (const Module& module : app.modules) {
-    if (module.delivery == "alternative" || !is_wanted(module)) continue;
+    if (module.delivery == Delivery::alternative || !is_wanted(module)) continue;
     const std::string its_abi = abi_of_split(module);
-    if (module.kind != "config" || (!abi.empty() && its_abi == abi)) received.push_back(&module);
-    if (module.kind != "config" || !its_abi.empty()) continue;
+    if (module.kind != ModuleKind::config || (!abi.empty() && its_abi == abi)) received.push_back(&module);
+    if (module.kind != ModuleKind::config || !its_abi.empty()) continue;
     const Module*& chosen = largest[family_of_split(module)];
     if (chosen == nullptr || chosen->sizes.stored_bytes < module.sizes.stored_bytes) chosen = &module;
   }
@@ -105,7 +105,7 @@ std::set<size_t> for_other_devices(const Inventory& inventory, const Module& mod
 std::vector<std::string> device_abis(const Inventory& inventory, const App& app) {
   std::set<std::string> abis;
   for (const Module& module : app.modules) {
-    if (module.delivery == "alternative") continue;
+    if (module.delivery == Delivery::alternative) continue;
     abis.insert(abi_of_split(module));
     for (const size_t index : module.entries) abis.insert(inventory.entries[index].abi);
   }
@@ -119,11 +119,11 @@ DeviceShare device_share(const Inventory& inventory, const App& app, const std::
   DeviceShare share{abi};
   for (const Module* module : received_modules(app, abi, is_wanted)) {
     const std::set<size_t> others =
-        app.kind == "aab" ? for_other_devices(inventory, *module) : std::set<size_t>();
+        app.kind == AppKind::aab ? for_other_devices(inventory, *module) : std::set<size_t>();
     Sizes sizes = module->is_apk ? module->sizes : Sizes{};
     for (const size_t index : module->entries) {
       const Entry& entry = inventory.entries[index];
-      if ((entry.abi.empty() || entry.abi == abi) && entry.category != "metadata" &&
+      if ((entry.abi.empty() || entry.abi == abi) && entry.category != Category::metadata &&
           !others.contains(index)) {
         share.entries.push_back(index);
         if (!module->is_apk) sizes += sizes_of(entry);

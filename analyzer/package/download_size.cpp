@@ -23,7 +23,7 @@ namespace {
 constexpr uint64_t gzip_wrapper = 18;
 constexpr uint64_t history = 32 << 10;  // how far back deflate looks for a match
 constexpr uint64_t window = 32 << 10;
-constexpr uint64_t chunk = 1 << 20;
+constexpr uint64_t chunk_size = 1 << 20;
 constexpr size_t first_sample = 16;
 constexpr double allowed_standard_error = 0.003;
 // Beyond this ratio, block headers outweigh a window's data, and deflated data can be deflated again.
@@ -66,7 +66,7 @@ uint64_t fast_size(Bytes bytes) {
   thread_local const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
       allocated(libdeflate_alloc_compressor(Level)), libdeflate_free_compressor);
   thread_local std::vector<uint8_t> discarded(
-      libdeflate_deflate_compress_bound(compressor.get(), history + chunk));
+      libdeflate_deflate_compress_bound(compressor.get(), history + chunk_size));
   return libdeflate_deflate_compress(compressor.get(), bytes.data(), bytes.size(), discarded.data(),
                                      discarded.size());
 }
@@ -93,8 +93,8 @@ uint64_t parts_in(uint64_t size, uint64_t part_size) {
 }
 
 uint64_t zlib_size_in_parallel(Bytes bytes, Workers& workers) {
-  return sum_over(parts_in(bytes.size(), chunk), workers,
-                  [&](size_t i) { return zlib_size_of_part(bytes, i * chunk, chunk); });
+  return sum_over(parts_in(bytes.size(), chunk_size), workers,
+                  [&](size_t i) { return zlib_size_of_part(bytes, i * chunk_size, chunk_size); });
 }
 
 // By what fraction zlib's output is larger, judged from one window. `ends` are the running totals of the
@@ -104,17 +104,18 @@ double sample_difference(Bytes bytes, const std::vector<uint64_t>& ends, size_t 
   const size_t index = std::ranges::upper_bound(ends, static_cast<uint64_t>(position)) - ends.begin();
   const uint64_t begin = index == 0 ? 0 : ends[index - 1];
   const double weight = ends[index] - begin;
-  const uint64_t windows = parts_in(part(bytes, index * chunk, chunk).size(), window);
+  const uint64_t windows = parts_in(part(bytes, index * chunk_size, chunk_size).size(), window);
   const uint64_t start =
-      index * chunk + window * static_cast<uint64_t>((position - begin) / weight * windows);
+      index * chunk_size + window * static_cast<uint64_t>((position - begin) / weight * windows);
   const double fast = fast_size_of_part(bytes, start, window);
   return (zlib_size_of_part(bytes, start, window) - fast) * windows / weight;
 }
 
 uint64_t estimate(Bytes bytes, Workers& workers) {
-  if (bytes.size() <= chunk) return zlib_size(bytes);
-  std::vector<uint64_t> ends(parts_in(bytes.size(), chunk));
-  workers.for_each(ends.size(), [&](size_t i) { ends[i] = fast_size_of_part(bytes, i * chunk, chunk); });
+  if (bytes.size() <= chunk_size) return zlib_size(bytes);
+  std::vector<uint64_t> ends(parts_in(bytes.size(), chunk_size));
+  workers.for_each(ends.size(),
+                   [&](size_t i) { ends[i] = fast_size_of_part(bytes, i * chunk_size, chunk_size); });
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
   if (ends.back() * repetitive_ratio < bytes.size()) return zlib_size(bytes);
 
@@ -154,11 +155,11 @@ uint64_t download_size(Bytes bytes, bool exact, Workers& workers) {
 // is.
 uint64_t code_download_size(Bytes bytes, Workers& workers) {
   constexpr int nearest_level = 6;  // to zlib's size
-  const bool is_sampled = bytes.size() > 3 * chunk;
-  return gzip_wrapper + sum_over(parts_in(bytes.size(), chunk), workers, [&](size_t i) {
-           const Bytes whole = part(bytes, i * chunk, chunk);
-           if (!is_sampled || whole.size() < chunk) return fast_size<nearest_level>(whole);
-           const Bytes sample = whole.subspan(chunk / 2, chunk / 8);
+  const bool is_sampled = bytes.size() > 3 * chunk_size;
+  return gzip_wrapper + sum_over(parts_in(bytes.size(), chunk_size), workers, [&](size_t i) {
+           const Bytes whole = part(bytes, i * chunk_size, chunk_size);
+           if (!is_sampled || whole.size() < chunk_size) return fast_size<nearest_level>(whole);
+           const Bytes sample = whole.subspan(chunk_size / 2, chunk_size / 8);
            return fast_size<1>(whole) * fast_size<nearest_level>(sample) / fast_size<1>(sample);
          });
 }
@@ -174,7 +175,7 @@ uint64_t estimate_download_size(const ZipArchive& archive,
                                 const std::vector<std::optional<uint64_t>>& entry_download_sizes,
                                 Workers& workers) {
   const Bytes file = archive.file.bytes;
-  if (file.size() <= chunk) return download_size(file, false, workers);
+  if (file.size() <= chunk_size) return download_size(file, false, workers);
 
   uint64_t total = 0;
   std::vector<std::pair<uint64_t, uint64_t>> measured = {{file.size(), 0}};  // offset and size

@@ -1,6 +1,6 @@
 #include "analyzer/package/entry_facts.h"
 
-#include "analyzer/models/model_names.h"
+#include "analyzer/ml/model_names.h"
 #include "analyzer/package/file_type.h"
 #include "analyzer/package/layout.h"
 #include "analyzer/support/error.h"
@@ -9,7 +9,7 @@ namespace tare {
 
 std::shared_ptr<const EntryFacts> read_entry_facts(std::string_view name, std::string_view type,
                                                    Bytes content) {
-  if (type == lfs_pointer || (type == web_page && !parse_model_name(name).format.empty())) {
+  if (type == lfs_pointer || (type == web_page && parse_model_name(name).format != nullptr)) {
     if (const auto stray = describe_stray_file(content)) throw Error("it is {}", *stray);
   }
   EntryFacts facts;

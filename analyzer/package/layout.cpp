@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analyzer/models/model_names.h"
+#include "analyzer/ml/model_names.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -34,67 +34,69 @@ bool is_signature(std::string_view name) {
          (first_folder(name) == "META-INF" && has_extension(name, {".sf", ".rsa", ".dsa", ".ec"}));
 }
 
-std::string category_in_apk(std::string_view name) {
+Category category_in_apk(std::string_view name) {
   const std::string_view folder = first_folder(name);
-  if (is_manifest(name)) return "manifest";
-  if (folder.empty() && is_named_like_dex(name)) return "code";
-  if (folder == "lib") return "native";
-  if (folder == "assets") return "assets";
+  if (is_manifest(name)) return Category::manifest;
+  if (folder.empty() && is_named_like_dex(name)) return Category::code;
+  if (folder == "lib") return Category::native;
+  if (folder == "assets") return Category::assets;
   // Resource obfuscators shorten the folder's name.
-  if (folder == "res" || folder == "r" || folder == "R" || name == "resources.arsc") return "resources";
-  return is_signature(name) ? "signature" : "other";
+  if (folder == "res" || folder == "r" || folder == "R" || name == "resources.arsc")
+    return Category::resources;
+  return is_signature(name) ? Category::signature : Category::other;
 }
 
-std::string category_in_bundle(std::string_view name) {
-  if (first_folder(name).empty() || is_bundle_metadata(name)) return "metadata";
-  if (first_folder(name) == "META-INF") return "signature";
+Category category_in_bundle(std::string_view name) {
+  if (first_folder(name).empty() || is_bundle_metadata(name)) return Category::metadata;
+  if (first_folder(name) == "META-INF") return Category::signature;
   const std::string_view rest = below_first_folder(name);
-  if (is_manifest(name)) return "manifest";
-  if (rest == "resources.pb") return "resources";
-  if (first_folder(rest).empty()) return "metadata";
-  return first_folder(rest) == "dex" ? "code" : category_in_apk(rest);
+  if (is_manifest(name)) return Category::manifest;
+  if (rest == "resources.pb") return Category::resources;
+  if (first_folder(rest).empty()) return Category::metadata;
+  return first_folder(rest) == "dex" ? Category::code : category_in_apk(rest);
 }
 
-std::string category_in_aar(std::string_view name) {
+Category category_in_aar(std::string_view name) {
   const std::string_view folder = first_folder(name);
-  if (name == "classes.jar" || folder == "libs") return "code";
-  if (folder == "jni") return "native";
-  return folder == "res" || folder == "assets" || is_manifest(name) ? category_in_apk(name) : "metadata";
+  if (name == "classes.jar" || folder == "libs") return Category::code;
+  if (folder == "jni") return Category::native;
+  return folder == "res" || folder == "assets" || is_manifest(name) ? category_in_apk(name)
+                                                                    : Category::metadata;
 }
 
 }  // namespace
 
-std::string package_kind(const ZipArchive& archive) {
+InputKind package_kind(const ZipArchive& archive) {
   const auto has = [&](std::string_view name) {
     return std::ranges::find(archive.entries, name, &ZipEntry::name) != archive.entries.end();
   };
   const auto has_any = [&](auto test) { return std::ranges::any_of(archive.entries, test, &ZipEntry::name); };
-  if (has("BundleConfig.pb") || has("base/manifest/AndroidManifest.xml")) return "aab";
+  if (has("BundleConfig.pb") || has("base/manifest/AndroidManifest.xml")) return InputKind::aab;
   if (has("AndroidManifest.xml")) {
     const bool has_jni = has_any([](const std::string& name) { return name.starts_with("jni/"); });
     const bool is_app = has("classes.dex") || has("resources.arsc");
-    return !is_app && (has_jni || has("classes.jar") || has("R.txt")) ? "aar" : "apk";
+    return !is_app && (has_jni || has("classes.jar") || has("R.txt")) ? InputKind::aar : InputKind::apk;
   }
   const auto is_apk = [](const std::string& name) { return name.ends_with(".apk"); };
   if (has_any(is_apk)) {
-    if (has("manifest.json")) return "xapk";
+    if (has("manifest.json")) return InputKind::xapk;
     const auto is_other = [&](const std::string& name) { return !is_apk(name) && !name.ends_with('/'); };
-    if (has("toc.pb") || !has_any(is_other)) return "apks";
+    if (has("toc.pb") || !has_any(is_other)) return InputKind::apks;
   }
   const bool has_classes = has_any([](const std::string& name) { return name.ends_with(".class"); });
-  return has_classes || has("META-INF/MANIFEST.MF") ? "jar" : "zip";
+  return has_classes || has("META-INF/MANIFEST.MF") ? InputKind::jar : InputKind::zip;
 }
 
-std::string category_in(std::string_view kind, std::string_view name) {
-  if (kind == "apk") return category_in_apk(name);
-  if (kind == "aab") return category_in_bundle(name);
-  return kind == "aar" ? category_in_aar(name) : "";
+Category category_in(InputKind kind, std::string_view name) {
+  if (kind == InputKind::apk) return category_in_apk(name);
+  if (kind == InputKind::aab) return category_in_bundle(name);
+  return kind == InputKind::aar ? category_in_aar(name) : Category::unplaced;
 }
 
-std::string abi_in(std::string_view kind, std::string_view name) {
-  if (category_in(kind, name) != "native") return {};
+std::string abi_in(InputKind kind, std::string_view name) {
+  if (category_in(kind, name) != Category::native) return {};
   const std::string_view folder =
-      first_folder(below_first_folder(kind == "aab" ? below_first_folder(name) : name));
+      first_folder(below_first_folder(kind == InputKind::aab ? below_first_folder(name) : name));
   return is_android_abi(folder) ? std::string(folder) : "";
 }
 
@@ -133,9 +135,9 @@ std::optional<Model> suspected_model(const std::string& path, uint64_t bytes) {
       has_extension(path, {".png", ".jpg", ".jpeg", ".webp", ".gif", ".svg", ".ttf", ".otf", ".txt", ".json",
                            ".xml", ".html", ".css", ".js", ".mp3", ".mp4", ".ogg", ".wav"});
   const bool may_hold_assets = is_named_like_archive(path) && !has_extension(path, {".jar"});
-  if (name.format.empty() && !may_hold_assets && (is_plainly_other || !is_in_asset_folder(path)))
+  if (name.format == nullptr && !may_hold_assets && (is_plainly_other || !is_in_asset_folder(path)))
     return std::nullopt;
-  return Model{path, name.format, name.runtime, bytes, false};
+  return unreadable_model({path}, name.format, bytes);
 }
 
 }  // namespace tare

@@ -6,19 +6,19 @@
 #include <string>
 #include <string_view>
 
-#include "analyzer/models/model.h"
+#include "analyzer/ml/model.h"
+#include "analyzer/package/kinds.h"
 #include "analyzer/package/zip.h"
 
 namespace tare {
 
-// "apk", "aab", "apks", "xapk", "aar", "jar" or "zip".
-std::string package_kind(const ZipArchive& archive);
+InputKind package_kind(const ZipArchive& archive);
 
-// Entry::category of the file `name` in a package of this kind; empty if that is no Android package.
-std::string category_in(std::string_view kind, std::string_view name);
+// Entry::category of the file `name` in a package of this kind; `unplaced` if that is no Android package.
+Category category_in(InputKind kind, std::string_view name);
 
 // The ABI whose folder holds the file `name`, in a package of this kind; empty if none does.
-std::string abi_in(std::string_view kind, std::string_view name);
+std::string abi_in(InputKind kind, std::string_view name);
 
 constexpr std::string_view abi_folders[] = {"arm64-v8a", "armeabi-v7a", "x86_64", "x86",
                                             "riscv64",   "armeabi",     "mips",   "mips64"};

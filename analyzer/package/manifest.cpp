@@ -39,11 +39,11 @@ void read_delivery(std::span<const XmlElement> elements, Manifest& manifest) {
   };
   manifest.is_asset_pack = text_of(elements.front(), {"type"}).value_or("").ends_with("-pack");
   if (has("install-time")) {
-    manifest.delivery = has("conditions") ? "conditional" : "install-time";
+    manifest.delivery = has("conditions") ? Delivery::conditional : Delivery::install_time;
   } else if (has("fast-follow")) {
-    manifest.delivery = "fast-follow";
+    manifest.delivery = Delivery::fast_follow;
   } else if (has("on-demand") || flag_of(elements.front(), {"onDemand"}).value_or(false)) {
-    manifest.delivery = "on-demand";
+    manifest.delivery = Delivery::on_demand;
   }
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "analyzer/package/kinds.h"
 #include "analyzer/support/bytes.h"
 
 namespace tare {
@@ -23,7 +24,7 @@ struct Manifest {
 
   std::string split;  // "config.arm64_v8a", or a feature's name; empty for a base
   bool is_asset_pack = false;
-  std::string delivery = "install-time";  // or "conditional", "fast-follow", "on-demand"
+  Delivery delivery = Delivery::install_time;
 };
 
 // Reads an AndroidManifest.xml in any form: binary (APK), protobuf (bundle) or text (AAR). Throws Error.

@@ -53,12 +53,13 @@ std::vector<uint8_t> read_data(archive* reader, uint64_t& budget) {
 }  // namespace
 
 bool starts_like_packed_file(Bytes bytes) {
-  constexpr std::string_view magics[] = {
+  constexpr std::string_view packed_magics[] = {
       "\x1f\x8b\x08",      "BZh", "\xfd\x37zXZ", "]\0\0"sv, "\x28\xb5\x2f\xfd", "\x04\x22\x4d\x18",
       "7z\xbc\xaf\x27\x1c"};
   constexpr size_t tar_magic_offset = 257;
   const std::string_view text = as_text(bytes);
-  return std::ranges::any_of(magics, [&](std::string_view magic) { return text.starts_with(magic); }) ||
+  return std::ranges::any_of(packed_magics,
+                             [&](std::string_view magic) { return text.starts_with(magic); }) ||
          (text.size() > tar_magic_offset && text.substr(tar_magic_offset).starts_with("ustar"));
 }
 

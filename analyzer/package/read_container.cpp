@@ -9,7 +9,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "analyzer/models/model_names.h"
+#include "analyzer/ml/model_names.h"
 #include "analyzer/package/directory.h"
 #include "analyzer/package/download_size.h"
 #include "analyzer/package/file_type.h"
@@ -34,8 +34,8 @@ FileFacts read_member(const ReadContext& context, const PendingFile& member) {
     result = read_file(context, member, file);
     result.hash = llvm::xxh3_64bits({file.bytes.data(), file.bytes.size()});
     const bool was_expected = is_named_like_library(path) || is_named_like_archive(path) ||
-                              (member.entry.category == "code" && is_named_like_dex(path));
-    if (result.kind.empty() && !result.failure && was_expected) {
+                              (member.entry.category == Category::code && is_named_like_dex(path));
+    if (result.kind == InputKind::other && !result.failure && was_expected) {
       result.failure = "it is " + describe_stray_file(file.bytes).value_or("not what its name says");
     }
   } catch (const std::bad_alloc&) {
@@ -43,9 +43,10 @@ FileFacts read_member(const ReadContext& context, const PendingFile& member) {
   } catch (const std::exception& error) {
     result.failure = error.what();
   }
+  place_in_archive(result.inside, path);
   if (!result.failure) return result;
 
-  const std::optional<Model> model = result.kind == "library" || !result.inside.models.empty()
+  const std::optional<Model> model = result.kind == InputKind::library || !result.inside.models.empty()
                                          ? std::nullopt
                                          : suspected_model(path, member.entry.bytes);
   if (model) result.inside.models.push_back(*model);
@@ -114,9 +115,9 @@ FileFacts read_archive(const ReadContext& context, const PendingFile& self, cons
   const int depth = self.entry.depth + 1;
   check_nesting(depth, context.request.limits);
   check_entry_count(archive.entries.size(), context.request.limits);
-  const std::string prefix = depth == 0 ? "" : self.entry.path + "!/";
+  const std::string prefix = depth == 0 ? "" : member_path(self.entry.path, "");
   FileFacts result{.kind = package_kind(archive)};
-  result.type = result.kind;
+  result.type = name_of(result.kind);
   result.inside.overhead = archive.overhead;
 
   const std::vector<std::optional<uint64_t>> shares = share_budget(archive.entries, self.budget);
@@ -135,12 +136,12 @@ FileFacts read_archive(const ReadContext& context, const PendingFile& self, cons
       if (!allowed) refuse_to_unpack();
       return unpack(archive, entry);
     };
-    const std::string category = category_in(result.kind, entry.name);
+    const Category category = category_in(result.kind, entry.name);
     Entry row{.path = prefix + entry.name,
               .depth = depth,
               .bytes = entry.bytes,
               .stored_bytes = entry.stored_bytes,
-              .category = category.empty() ? self.entry.category : category,
+              .category = category == Category::unplaced ? self.entry.category : category,
               .abi = abi_in(result.kind, entry.name),
               .crc32 = entry.crc32,
               .is_compressed = entry.method != zip::stored,
@@ -161,7 +162,8 @@ FileFacts read_archive(const ReadContext& context, const PendingFile& self, cons
   if (context.request.download_sizes && !wants_exact) {
     result.download_bytes = estimate_download_size(archive, download_sizes, context.workers);
   }
-  if (result.kind == "apk") add_shares_of_download(context, archive, depth, indices, result.inside.entries);
+  if (result.kind == InputKind::apk)
+    add_shares_of_download(context, archive, depth, indices, result.inside.entries);
   return result;
 }
 
@@ -170,12 +172,13 @@ FileFacts read_objects(const ReadContext& context, const PendingFile& self, cons
   const int depth = self.entry.depth + 1;
   check_nesting(depth, context.request.limits);
   const auto entry_for = [&](std::string_view name, uint64_t bytes) {
-    return Entry{.path = fmt::format("{}{}", depth == 0 ? "" : self.entry.path + "!/", name),
-                 .depth = depth,
-                 .bytes = bytes,
-                 .stored_bytes = bytes,
-                 .category = self.entry.category.empty() ? "native" : self.entry.category,
-                 .abi = self.entry.abi};
+    return Entry{
+        .path = fmt::format("{}{}", depth == 0 ? "" : member_path(self.entry.path, ""), name),
+        .depth = depth,
+        .bytes = bytes,
+        .stored_bytes = bytes,
+        .category = self.entry.category == Category::unplaced ? Category::native : self.entry.category,
+        .abi = self.entry.abi};
   };
   std::vector<PendingFile> members;
   uint64_t own_bytes = file.bytes.size();
@@ -186,7 +189,7 @@ FileFacts read_objects(const ReadContext& context, const PendingFile& self, cons
                        self.budget / objects.size(), [&object] { return object.file; }});
     own_bytes -= object.file.bytes.size();
   }
-  FileFacts result{.kind = "static archive", .type = "a"};
+  FileFacts result{.kind = InputKind::static_archive, .type = "a"};
   read_members(context, std::move(members), result);
   result.inside.entries.push_back(
       entry_with_facts(entry_for(static_archive_overhead, own_bytes), {.type = "a"}));
@@ -202,7 +205,7 @@ Inventory read_packed_file(const ReadContext& context, const PendingFile& self, 
   Inventory inside;
   const auto read = [&](const std::string& name, const Blob& content) {
     const uint64_t bytes = content.bytes.size();
-    const Entry entry{.path = self.entry.path + "!/" + name, .depth = depth, .bytes = bytes};
+    const Entry entry{.path = member_path(self.entry.path, name), .depth = depth, .bytes = bytes};
     const uint64_t budget = std::min(left_for_nested, 50 * bytes);
     if (starts_like_zip(content.bytes) || starts_like_packed_file(content.bytes)) left_for_nested -= budget;
     append(inside,
@@ -213,7 +216,7 @@ Inventory read_packed_file(const ReadContext& context, const PendingFile& self, 
 }
 
 FileFacts read_directory(const ReadContext& context, const std::filesystem::path& root, Input& input) {
-  FileFacts result{.kind = "directory"};
+  FileFacts result{.kind = InputKind::directory};
   std::vector<PendingFile> members;
   for (const ListedFile& file : list_directory(root, result.inside.diagnostics)) {
     input.bytes += file.bytes;
@@ -225,8 +228,8 @@ FileFacts read_directory(const ReadContext& context, const std::filesystem::path
   if (members.empty()) throw Error("the directory holds no files");
   for (const Diagnostic& left_out : result.inside.diagnostics) {
     const ModelName name = parse_model_name(left_out.path);
-    if (!name.format.empty() || context.request.expects_models)
-      result.inside.models.push_back({left_out.path, name.format, name.runtime, 0, false});
+    if (name.format != nullptr || context.request.expects_models)
+      result.inside.models.push_back(unreadable_model({left_out.path}, name.format, 0));
   }
   const std::vector<std::optional<uint64_t>> sizes = read_members(context, std::move(members), result);
   if (std::ranges::all_of(sizes, [](const auto& size) { return size.has_value(); })) {

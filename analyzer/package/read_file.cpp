@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/elf/image.h"
-#include "analyzer/models/find_models.h"
+#include "analyzer/ml/find_models.h"
 #include "analyzer/package/download_size.h"
 #include "analyzer/package/entry_facts.h"
 #include "analyzer/package/file_type.h"
@@ -32,11 +32,9 @@ std::optional<ZipArchive> open_archive(const Blob& file) {
   return std::nullopt;
 }
 
-// A model that is embedded in `file` has "@0x<offset>" after the file's path.
-void keep_files(std::vector<Model>& models, const std::string& path, const Blob& file) {
+void keep_files(std::vector<Model>& models, const Blob& file) {
   for (Model& model : models) {
-    const uint64_t offset =
-        model.path == path ? 0 : std::stoull(model.path.substr(path.size() + 1), nullptr, 16);
+    const uint64_t offset = model.location.offset.value_or(0);
     model.file = file.part(offset, std::min(model.bytes, file.bytes.size() - offset));
   }
 }
@@ -56,21 +54,21 @@ void read_content(const ReadContext& context, const PendingFile& member, const B
   if (!context.request.sizes_only)
     inside.clues = find_model_clues(member.entry.path, result.type, file.bytes);
   result.facts = read_entry_facts(member.name, result.type, file.bytes);
-  if (result.type == "dex") result.kind = "dex";
+  if (result.type == "dex") result.kind = InputKind::dex;
   if (result.facts && result.facts->manifest) {
     if (is_main_manifest(member.name)) result.sdk = result.facts->manifest->sdk;
     return;
   }
   if (!context.request.sizes_only || !is_elf(file.bytes))
     inside.models = find_models(member.entry.path, file.bytes, inside.diagnostics, context.request.limits);
-  if (!inside.models.empty()) result.kind = "model";
+  if (!inside.models.empty()) result.kind = InputKind::model;
   if (inside.models.empty() && !context.request.sizes_only && is_opaque(member.entry.path, file.bytes))
     inside.clues.push_back({ModelClue::Kind::opaque_file, member.entry.path});
   if (!inside.models.empty() && inside.models.front().path == member.entry.path)
-    result.type = inside.models.front().format;
-  if (context.request.keep_model_files) keep_files(inside.models, member.entry.path, file);
+    result.type = inside.models.front().format_name();
+  if (context.request.keep_model_files) keep_files(inside.models, file);
   if (!is_elf(file.bytes)) return;
-  result.kind = "library";
+  result.kind = InputKind::library;
   inside.libraries.push_back(
       read_library(member.entry.path, file, context.request, context.workers, inside.diagnostics));
   result.type = is_for_desktop(inside.libraries.back()) ? linux_binary : "elf";
@@ -84,6 +82,7 @@ bool read_packed_models(const ReadContext& context, const PendingFile& member, c
     Inventory inside = read_packed_file(context, member, file);
     // As an INPUT, it would pass for an app with no runtime.
     if (member.entry.depth < 0 && !inside.libraries.empty()) throw Error("it holds libraries");
+    if (member.entry.depth < 0) place_in_archive(inside, member.entry.path);
     result.inside = {.models = std::move(inside.models),
                      .clues = std::move(inside.clues),
                      .diagnostics = std::move(inside.diagnostics)};
@@ -92,7 +91,7 @@ bool read_packed_models(const ReadContext& context, const PendingFile& member, c
   } catch (const Error&) {
     return false;
   }
-  if (!result.inside.models.empty()) result.kind = "model";
+  if (!result.inside.models.empty()) result.kind = InputKind::model;
   return true;
 }
 
@@ -105,7 +104,7 @@ bool read_archived_model(const ReadContext& context, const PendingFile& member, 
       find_archived_model(member.entry.path, archive, result.inside.diagnostics, limits);
   if (!model) return false;
   if (context.request.keep_model_files) model->file = archive.file;
-  result.kind = "model";
+  result.kind = InputKind::model;
   result.inside.models.push_back(std::move(*model));
   if (context.request.download_sizes)
     result.download_bytes = download_size(archive.file.bytes, context.request.exact, context.workers);
@@ -117,7 +116,7 @@ bool read_archived_model(const ReadContext& context, const PendingFile& member, 
 FileFacts read_file(const ReadContext& context, const PendingFile& member, const Blob& file) {
   FileFacts result{.type = file_type(member.entry.path, file.bytes)};
   const bool is_shipped = !is_bundle_metadata(member.name);
-  if (!is_shipped) result.kind = "metadata";
+  if (!is_shipped) result.kind = InputKind::metadata;
   try {
     const std::optional<ZipArchive> archive = is_shipped ? open_archive(file) : std::nullopt;
     if (archive && read_archived_model(context, member, *archive, result)) return result;
@@ -157,10 +156,12 @@ Entry entry_with_facts(Entry entry, const FileFacts& result) {
   entry.type = result.type.empty() ? file_type(entry.path, {}) : result.type;
   entry.hash = result.hash;
   entry.facts = result.facts;
-  if (!entry.category.empty()) return entry;
-  const bool is_library = result.kind == "library" && !result.inside.libraries.empty();
+  if (entry.category != Category::unplaced) return entry;
+  const bool is_library = result.kind == InputKind::library && !result.inside.libraries.empty();
   if (is_library) entry.abi = result.inside.libraries.front().abi;
-  entry.category = is_library ? "native" : fact_of(entry, &EntryFacts::java) != nullptr ? "code" : "other";
+  entry.category = is_library                                     ? Category::native
+                   : fact_of(entry, &EntryFacts::java) != nullptr ? Category::code
+                                                                  : Category::other;
   return entry;
 }
 

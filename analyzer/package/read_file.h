@@ -27,7 +27,7 @@ struct PendingFile {
 
 // What a file turned out to be, and to hold.
 struct FileFacts {
-  std::string kind;  // as Input::kind; empty for any other file
+  InputKind kind = InputKind::other;
   std::optional<uint64_t> download_bytes;
   std::optional<std::string> failure;
   std::string type;  // as Entry::type

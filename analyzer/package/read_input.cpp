@@ -28,13 +28,13 @@ FileFacts read_named_file(const ReadContext& context, const Blob& file, Input& i
 
   const Inventory& inside = result.inside;
   const bool is_broken_model =
-      result.kind == "model" && std::ranges::none_of(inside.models, &Model::readable);
-  if (result.kind.empty() || is_broken_model) {
+      result.kind == InputKind::model && std::ranges::none_of(inside.models, &Model::readable);
+  if (result.kind == InputKind::other || is_broken_model) {
     if (stray) throw Error("it is {}", *stray);
     if (!inside.diagnostics.empty()) throw Error("{}", inside.diagnostics.front().message);
     throw Error("it is not a package, an ELF library or a model that tare reads");
   }
-  if (result.kind == "model" || result.kind == "library" || result.kind == "dex") {
+  if (result.kind == InputKind::model || result.kind == InputKind::library || result.kind == InputKind::dex) {
     entry.depth = 0;
     result.inside.entries.push_back(entry_with_facts(entry, result));
   }
@@ -52,7 +52,7 @@ Inventory read_input(const std::string& path, const AnalysisRequest& request, Wo
     Input input{path};
     FileFacts result =
         is_directory ? read_directory(context, path, input) : read_named_file(context, file, input);
-    for (Model& model : result.inside.models) model.is_given = result.kind == "model";
+    for (Model& model : result.inside.models) model.is_given = result.kind == InputKind::model;
     result.inside.inputs = {
         {path, result.kind, input.bytes, result.download_bytes, result.sdk.min, result.sdk.target}};
     return std::move(result.inside);

@@ -8,11 +8,12 @@
 #include <algorithm>
 #include <iostream>
 
-#include "advisor/prune_offer.h"
+#include "advisor/savings/prune_offer.h"
 #include "analyzer/analyze.h"
+#include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
-#include "analyzer/support/output.h"
 #include "analyzer/support/text.h"
+#include "runtimes/all.h"
 #include "slimmer/prune/library_pruner.h"
 #include "slimmer/verify/machine.h"
 
@@ -62,6 +63,7 @@ class Driver {
 
 int main(int argc, char** argv) try {
   if (argc != 2) throw tare::Error("usage: prune_driver LIBRARY");
+  tare::use_runtimes(tare::all_runtimes());
   tare::Driver driver(argv[1]);
   for (std::string line; std::getline(std::cin, line);) {
     try {

@@ -1,4 +1,4 @@
-"""Prints analyzer/data/executorch_ops.tsv, from the executorch wheel that is named."""
+"""Prints runtimes/executorch/data/ops.tsv, from the executorch wheel that is named."""
 
 import re
 import sys

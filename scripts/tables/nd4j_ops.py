@@ -1,4 +1,4 @@
-"""Prints analyzer/data/nd4j_ops.tsv from the symbols and calls of an unstripped arm64 libnd4jcpu.so.
+"""Prints runtimes/nd4j/data/ops.tsv from the symbols and calls of an unstripped arm64 libnd4jcpu.so.
 
 Takes that library, which is in the corpus's nd4j-1.0.0-M2.1-android-arm64.jar. Needs llvm-nm.
 """

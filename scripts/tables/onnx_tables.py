@@ -1,4 +1,4 @@
-"""Writes analyzer/data/onnx_ops.tsv and onnx_functions.tsv from the onnx and onnxruntime wheels.
+"""Writes onnx_ops.tsv and onnx_functions.tsv, in runtimes/onnxruntime/data/, from upstream's wheels.
 
     python scripts/tables/onnx_tables.py OLDEST OLDER...
 
@@ -25,7 +25,7 @@ import onnxruntime
 from onnx.backend.test.case import node as node_tests
 from onnxruntime.capi import onnxruntime_pybind11_state as registry
 
-DATA = Path(__file__).resolve().parents[2] / "analyzer" / "data"
+DATA = Path(__file__).resolve().parents[2] / "runtimes" / "onnxruntime" / "data"
 PROVIDER_ONLY_DOMAINS = ("com.microsoft.dml",)
 
 # Python cannot see the bodies that ONNX Runtime gives its own ops. From contrib_defs.cc and bert_defs.cc.

@@ -1,4 +1,4 @@
-"""Prints analyzer/data/onnxruntime_limits.tsv, by asking each release on PyPI which models it will load.
+"""Prints runtimes/onnxruntime/data/limits.tsv, by asking each release on PyPI which models it will load.
 
 Takes the releases as arguments, such as 1.15.1 1.16.3. The probes run with no network.
 """

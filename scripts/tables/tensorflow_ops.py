@@ -1,4 +1,4 @@
-"""Prints analyzer/data/tensorflow_ops.tsv, from the answers of bench/tensorflow/oracle.py that are named."""
+"""Prints runtimes/tensorflow/data/ops.tsv, from the answers of bench/tensorflow/oracle.py that are named."""
 
 import json
 import sys

@@ -4,11 +4,11 @@
 #include <cstdlib>
 #include <set>
 
-#include "advisor/recipes/draft.h"
-#include "advisor/recipes/recipe_json.h"
+#include "advisor/recipe/draft.h"
+#include "advisor/recipe/recipe_json.h"
+#include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
-#include "analyzer/support/output.h"
 #include "analyzer/support/text.h"
 #include "slimmer/build/build_log.h"
 #include "slimmer/process.h"
@@ -29,7 +29,7 @@ std::vector<Job> plan(const Recipe& recipe, const BuildRequest& request) {
     return {{&recipe.runtimes.front(), request.sources.front()}};
   std::vector<Job> jobs;
   for (const std::string& source : request.sources) {
-    // TensorFlow's checkout has TensorFlow Lite and Flex too. Of two, each runtime takes the first, or the
+    // One checkout may hold several runtimes. Of two, each runtime takes the first, or the
     // one that is named for it.
     bool is_known = false;
     bool is_used = false;
@@ -79,7 +79,7 @@ std::vector<std::string> script_arguments(const Job& job, const BuildRequest& re
   if (request.host) arguments.emplace_back("--host");
   if (request.any_version) arguments.emplace_back("--any-version");
   arguments.emplace_back("--");
-  if (runtime_kind(job.runtime->name).uses_cmake_driver && !request.sysroot.empty() &&
+  if (runtime_named(job.runtime->name).recipe->uses_cmake_driver && !request.sysroot.empty() &&
       request.toolchain.empty() && (request.host || !job.runtime->android))
     arguments.push_back("-DCMAKE_SYSROOT=" + fs::absolute(request.sysroot).string());
   arguments.insert(arguments.end(), request.cmake_arguments.begin(), request.cmake_arguments.end());

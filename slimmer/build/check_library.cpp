@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "advisor/page_size.h"
-#include "advisor/recipes/draft.h"
+#include "advisor/recipe/draft.h"
+#include "advisor/rules/page_size.h"
 #include "analyzer/analyze.h"
 #include "analyzer/elf/image.h"
 #include "analyzer/support/error.h"
@@ -26,12 +26,12 @@ BuildCheck verdict(const char* name, const std::vector<std::string>& faults, std
 
 std::vector<BuildCheck> check_ops(const RuntimeRecipe& recipe, const Inventory& inventory) {
   const Library& library = inventory.libraries.front();
-  if (!runtime_kind(recipe.name).checks_ops) return {};
+  if (!runtime_named(recipe.name).recipe->checks_ops) return {};
   // A recipe may build a runtime's bindings as a library of their own.
   if (!library.runtime && base_name(library.path) != recipe.libraries.front() &&
       std::ranges::count(recipe.originals, base_name(library.path), &Original::library) == 0)
     return {};
-  if (!library.runtime || library.runtime->name != recipe.name)
+  if (!library.runtime || library.runtime->definition->name != recipe.name)
     return {{"needed-ops", Outcome::failed, "no " + recipe.name + " was recognised in it"}};
   if (library.program == nullptr && library.runtime->registrations.empty())
     return {{"needed-ops", Outcome::skipped, "tare cannot read the kernels of this ABI"}};
@@ -39,7 +39,7 @@ std::vector<BuildCheck> check_ops(const RuntimeRecipe& recipe, const Inventory& 
   std::vector<std::string> missing;
   for (const MissingOp& op : coverage.missing) {
     // The app's own custom ops are not the library's to have; the rest must be seen, to pass.
-    const bool builtin = op.op.domain == "builtin" || op.op.domain == "ai.onnx";
+    const bool builtin = !op.op.domain.empty() && op.op.domain == library.runtime->definition->default_domain;
     if (op.certain || (builtin && !library.runtime->complete))
       missing.push_back(fmt::format("{} ({})", display_name(op.op), op.reason));
   }
@@ -49,7 +49,7 @@ std::vector<BuildCheck> check_ops(const RuntimeRecipe& recipe, const Inventory& 
       unused.push_back(display_name(op.op));
   }
   std::string leftovers = "none is left";
-  if (!unused.empty() && unused.size() <= runtime_kind(recipe.name).most_stray_ops)
+  if (!unused.empty() && unused.size() <= runtime_named(recipe.name).recipe->most_stray_ops)
     leftovers = "upstream's build also keeps " + join_some(std::exchange(unused, {}), 8);
   return {verdict("needed-ops", missing, "missing", "it has " + count_of(coverage.ops.size(), "op")),
           recipe.levers.contains("ops")
@@ -62,10 +62,10 @@ BuildCheck check_exports(const RuntimeRecipe& recipe, const Library& library, co
   std::vector<std::string> wanted;
   if (namesake != recipe.originals.end()) wanted = built.original.value_or(*namesake).exports;
   const bool from_original = !wanted.empty();
-  const RuntimeKind kind = runtime_kind(recipe.name);
-  if (!from_original && kind.entry_points != nullptr) wanted = kind.entry_points(built.name);
+  const RecipeWriter& writer = *runtime_named(recipe.name).recipe;
+  if (!from_original && writer.entry_points != nullptr) wanted = writer.entry_points(built.name);
   if (wanted.empty()) return {"exports", Outcome::skipped, "none is known to be needed"};
-  if (!library.android) std::erase(wanted, "OrtSessionOptionsAppendExecutionProvider_Nnapi");
+  if (!library.android) std::erase(wanted, writer.android_only_export);
 
   std::vector<std::string> missing;
   std::ranges::copy_if(wanted, std::back_inserter(missing), [&](const auto& symbol) {
@@ -108,7 +108,7 @@ bool resolve(std::set<std::string, std::less<>>& imports, const Image& image, co
 }
 
 BuildCheck check_undefined(const RuntimeRecipe& recipe, const Library& library, const std::string& sysroot) {
-  const std::vector<std::string> marks = runtime_kind(recipe.name).symbol_marks;
+  const std::vector<std::string> marks = runtime_named(recipe.name).recipe->symbol_marks;
   // One of a recipe's libraries may be linked against another.
   const bool has_sibling = std::ranges::any_of(library.image->needed, [&](std::string_view name) {
     return std::ranges::count(recipe.libraries, name) != 0;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "advisor/recipes/recipe.h"
+#include "advisor/recipe/recipe.h"
 
 namespace tare {
 

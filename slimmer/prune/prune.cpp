@@ -5,17 +5,18 @@
 #include <algorithm>
 #include <set>
 
-#include "advisor/needs.h"
-#include "advisor/prune_offer.h"
+#include "advisor/needs/needs.h"
+#include "advisor/savings/prune_offer.h"
+#include "analyzer/output/output.h"
 #include "analyzer/package/download_size.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
-#include "analyzer/support/output.h"
 #include "analyzer/support/text.h"
 #include "slimmer/prune/library_pruner.h"
 #include "slimmer/prune/verify_pruned.h"
 #include "slimmer/repack/compare_packages.h"
 #include "slimmer/repack/stage_package.h"
+#include "slimmer/verify/runner.h"
 
 namespace tare {
 namespace {
@@ -42,9 +43,9 @@ class Pruning {
     if (!result_.refusals.empty()) return std::move(result_);
 
     const bool changed = std::ranges::any_of(result_.libraries, &PruneOutcome::changed);
-    const Blob output = !changed && !request_.key   ? map_file(input_)
-                        : result_.kind == "library" ? tasks_.front().pruned.file
-                                                    : pruned_package();
+    const Blob output = !changed && !request_.key            ? map_file(input_)
+                        : result_.kind == InputKind::library ? tasks_.front().pruned.file
+                                                             : pruned_package();
     if (request_.verifies && result_.refusals.empty())
       verify_pruned(request_, inventory_, changed_libraries(), result_);
     if (!result_.refusals.empty()) return std::move(result_);
@@ -68,9 +69,11 @@ class Pruning {
     inventory_ = analyze(analysis, workers_);
     result_.kind = inventory_.inputs.front().kind;
     result_.old_bytes = inventory_.inputs.front().bytes;
-    if (result_.kind == "model" || result_.kind == "directory")
-      throw Error("{}: a {}; tare prune takes a library, an AAR, an APK or an AAB", input_, result_.kind);
-    if (result_.kind == "library" && request_.key) throw Error("{}: a library takes no signature", input_);
+    if (result_.kind == InputKind::model || result_.kind == InputKind::directory)
+      throw Error("{}: a {}; tare prune takes a library, an AAR, an APK or an AAB", input_,
+                  name_of(result_.kind));
+    if (result_.kind == InputKind::library && request_.key)
+      throw Error("{}: a library takes no signature", input_);
     for (const Diagnostic& diagnostic : inventory_.diagnostics) warn(diagnostic.path, diagnostic.message);
   }
 
@@ -84,10 +87,9 @@ class Pruning {
   // Why a runtime is passed over without stopping the others.
   std::optional<std::string> why_left(const Library& library, const Needs& needs) const {
     if (!is_prunable_runtime(library))
-      return "tare prunes only TensorFlow Lite and ONNX Runtime; see tare recipe";
-    if (library.path.find("!/") != std::string::npos)
-      return "it is in an archive within the archive; prune that one";
-    if (library.runtime->embedded && result_.kind != "library")
+      return fmt::format("tare prunes only {}; see tare recipe", runnable_titles());
+    if (!library.location.archives.empty()) return "it is in an archive within the archive; prune that one";
+    if (library.runtime->embedded && result_.kind != InputKind::library)
       return "the runtime is only a part of it, and the rest may have models of its own; if it has none, "
              "prune the library by itself";
     if (!needs.known && needs.unreadable.empty())
@@ -101,8 +103,8 @@ class Pruning {
     std::vector<Sign> signs_of_left;
     for (const Library& library : inventory_.libraries) {
       if (!library.runtime) continue;
-      const Needs needs = find_needs(inventory_, library.runtime->name, &library);
-      const std::vector<Sign> signs = find_signs(inventory_, library.runtime->name, &library, needs);
+      const Needs needs = find_needs(inventory_, library);
+      const std::vector<Sign> signs = find_signs(inventory_, *library.runtime->definition, &library, needs);
       if (const auto reason = why_left(library, needs)) {
         if (is_prunable_runtime(library) && !library.runtime->embedded) merge_signs(signs_of_left, signs);
         left.push_back(fmt::format("{}: not pruned: {}", library.path, *reason));
@@ -127,7 +129,7 @@ class Pruning {
     list.insert(list.end(), left.begin(), left.end());
     if (tasks_.empty() && left.empty()) {
       refuse(input_,
-             fmt::format("no TensorFlow Lite or ONNX Runtime library was found{}",
+             fmt::format("no {} library was found{}", runnable_titles(),
                          request_.analysis.abis.empty() ? "" : " for " + join(request_.analysis.abis, ", ")));
     }
     std::set<std::string> seen;
@@ -151,8 +153,9 @@ class Pruning {
     const auto download = [&](Bytes bytes) {
       return download_size(bytes, request_.analysis.exact, workers_);
     };
-    return {library.path,     library.abi,     library.runtime->name, before.size(), after.size(),
-            download(before), download(after), task.pruned.note,      changed};
+    return {library.path,    library.abi,      library.runtime->definition->name,
+            before.size(),   after.size(),     download(before),
+            download(after), task.pruned.note, changed};
   }
 
   void prune_libraries() {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "advisor/signs.h"
+#include "advisor/needs/signs.h"
 #include "analyzer/analyze.h"
 #include "analyzer/elf/prune_note.h"
 #include "slimmer/repack/repack.h"
@@ -39,7 +39,7 @@ struct PruneOutcome {
 };
 
 struct PruneResult {
-  std::string kind;  // as Input::kind
+  InputKind kind = InputKind::other;
   uint64_t old_bytes = 0;
   uint64_t new_bytes = 0;
   std::vector<PruneOutcome> libraries;

@@ -6,10 +6,10 @@
 #include <map>
 #include <set>
 
-#include "advisor/needs.h"
-#include "advisor/ownership.h"
+#include "advisor/needs/needs.h"
+#include "advisor/needs/ownership.h"
 #include "analyzer/elf/image.h"
-#include "analyzer/support/output.h"
+#include "analyzer/output/output.h"
 #include "analyzer/support/text.h"
 #include "slimmer/verify/check_registry.h"
 #include "slimmer/verify/compare_libraries.h"
@@ -18,10 +18,8 @@ namespace tare {
 namespace {
 
 VerifyRequest settings_for(const PruneRequest& request) {
-  VerifyRequest settings{
+  return {
       .optimizations = {"xnnpack"}, .tolerance = 0, .job = request.job, .on_progress = request.on_progress};
-  for (const auto& level : optimization_levels) settings.optimizations.emplace_back(level.first);
-  return settings;
 }
 
 // Whether a run that did not take place leaves nothing unproven. `has_passed`: another run of its model did.
@@ -91,8 +89,8 @@ class PrunedVerifier {
 
   Models models_of(const Library& library) {
     Models models;
-    for (const Model* model : find_needs(inventory_, library.runtime->name, &library).models) {
-      if (model->format == "ops" || model->runtime != library.runtime->name) {
+    for (const Model* model : find_needs(inventory_, library).models) {
+      if (model->is_op_list() || model->runtime != library.runtime->definition) {
         models.has_op_list = true;
         continue;
       }
@@ -127,7 +125,7 @@ class PrunedVerifier {
     outcome.verified_models = {passed.begin(), passed.end()};
     comparison.original.download_bytes = outcome.old_download_bytes;
     comparison.slim.download_bytes = outcome.new_download_bytes;
-    if (result_.kind == "library") comparison.slim.path = request_.output;
+    if (result_.kind == InputKind::library) comparison.slim.path = request_.output;
     verification_.comparisons.push_back(std::move(comparison));
   }
 

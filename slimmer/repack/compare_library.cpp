@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "advisor/neighbours.h"
-#include "advisor/page_size.h"
-#include "advisor/relocation_tables.h"
+#include "advisor/needs/neighbours.h"
+#include "advisor/rules/page_size.h"
+#include "advisor/savings/relocation_tables.h"
 #include "analyzer/package/unpack_budget.h"
 #include "analyzer/support/text.h"
 #include "slimmer/lost_exports.h"
@@ -89,7 +89,7 @@ void compare_exports(const Repacked& package, const Library& old, const Library&
   if (lost.api.empty()) return;
   if (!lost.keeps_api) {
     faults.fatal.push_back(describe(lost.api, "leaves nothing of its API"));
-  } else if (package.after.inputs[slim.input].kind == "aar") {
+  } else if (package.after.inputs[slim.input].kind == InputKind::aar) {
     faults.fatal.push_back(describe(lost.api, "the apps that use this AAR may call"));
   } else if (const auto lookup = find_lookup(package, slim, lost.api)) {
     faults.fatal.push_back(fmt::format("{} no longer exports {}", slim.path, *lookup));

@@ -27,12 +27,12 @@ void compare_model(const Repacked& package, const Model& old, RepackFaults& faul
   const auto model = std::ranges::find(after.models, old.path, &Model::path);
   if (model == after.models.end() || !model->readable || model->runtime != old.runtime) {
     faults.fatal.push_back(
-        fmt::format("the replacement for {} is not a readable model for {}", old.path, old.runtime));
-  } else if (old.format == "onnx" && model->format == "ort" && !package.accepts_ort) {
+        fmt::format("the replacement for {} is not a readable model for {}", old.path, old.runtime->name));
+  } else if (model->format == old.format->converts_to && !package.accepts_converted) {
     faults.fatal.push_back(
-        fmt::format("{} would be in .ort format under its old name, which fails if the app opens it by path; "
-                    "pass --accept-ort if it loads it from bytes, or sets session.load_model_format to ORT",
-                    old.path));
+        fmt::format("{} would be in .{} format under its old name, which fails if the app opens it by path; "
+                    "pass --accept-converted if it loads it from bytes, or tells the runtime its format",
+                    old.path, model->format->extensions.front()));
   }
 }
 

@@ -14,7 +14,7 @@ struct Repacked {
   const Inventory& before;
   const Inventory& after;
   Limits limits;
-  bool accepts_ort = false;  // as RepackRequest's
+  bool accepts_converted = false;  // as RepackRequest's
 };
 
 struct RepackFaults {

@@ -4,8 +4,8 @@
 #include "slimmer/repack/repack.h"
 
 #include "analyzer/analyze.h"
+#include "analyzer/output/output.h"
 #include "analyzer/support/mapped_file.h"
-#include "analyzer/support/output.h"
 #include "slimmer/repack/compare_packages.h"
 #include "slimmer/repack/replacements.h"
 #include "slimmer/repack/stage_package.h"
@@ -31,8 +31,9 @@ void check_package(const RepackRequest& request, const ZipArchive& original, con
   const auto inventory_of = [&](const std::string& path) {
     return analyze({.inputs = {path}, .download_sizes = false, .limits = request.limits}, workers);
   };
-  const RepackFaults faults = compare_packages(
-      {original, inventory_of(request.package), inventory_of(repacked), request.limits, request.accepts_ort});
+  const RepackFaults faults =
+      compare_packages({original, inventory_of(request.package), inventory_of(repacked), request.limits,
+                        request.accepts_converted});
   result.warnings.insert(result.warnings.end(), faults.doubtful.begin(), faults.doubtful.end());
   for (const std::string& fault : faults.fatal) {
     if (request.force) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/package/kinds.h"
 #include "analyzer/support/limits.h"
 #include "analyzer/support/workers.h"
 #include "slimmer/repack/signing.h"
@@ -16,8 +17,8 @@ struct RepackRequest {
   std::string replacements;  // a folder of <abi>/<library> and models/<entry path>
   std::string output;
   std::optional<SigningKey> key;
-  bool force = false;        // write the package even if a check says that it will not work
-  bool accepts_ort = false;  // the app can load an .ort under the name of a .onnx
+  bool force = false;              // write the package even if a check says that it will not work
+  bool accepts_converted = false;  // the app can load a converted model under its old name
   Limits limits;
 };
 
@@ -28,7 +29,7 @@ struct ReplacedEntry {
 };
 
 struct RepackResult {
-  std::string kind;  // as Input::kind
+  InputKind kind = InputKind::other;
   uint64_t old_bytes = 0;
   uint64_t new_bytes = 0;
   std::vector<ReplacedEntry> replaced;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analyzer/ml/model_names.h"
 #include "analyzer/package/layout.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
@@ -42,10 +43,10 @@ std::string library_key(std::string_view entry) {
   return fmt::format("{}/{}", abi, parts.back());
 }
 
-// A converted model takes the place and name of its .onnx, since that is the name that the app opens.
+// A converted model takes the place and name of the original, since that is the name that the app opens.
 std::string converted_key(const ZipArchive& archive, const std::string& entry) {
-  if (!entry.ends_with(".onnx")) return {};
-  const std::string converted = fs::path(entry).replace_extension(".ort");
+  const std::string converted = converted_name(entry).value_or("");
+  if (converted.empty()) return {};
   const bool is_own_entry = std::ranges::count(archive.entries, converted, &ZipEntry::name) != 0;
   return is_own_entry ? "" : std::string(models_folder) + converted;
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "analyzer/models/spelling.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/spelling.h"
 #include "analyzer/support/text.h"
 #include "slimmer/process.h"
 
@@ -78,9 +78,9 @@ std::string complaint_of(const ProcessResult& result) {
 
 }  // namespace
 
-bool is_signature_entry(const ZipArchive& archive, std::string_view kind, std::string_view name) {
+bool is_signature_entry(const ZipArchive& archive, InputKind kind, std::string_view name) {
   if (is_jar_signature(name)) return true;
-  if (kind != "apk" && kind != "aab") return false;
+  if (kind != InputKind::apk && kind != InputKind::aab) return false;
   if (lower_case(name) == std::string(signature_folder) + "manifest.mf") {
     return std::ranges::any_of(archive.entries, is_jar_signature, &ZipEntry::name);
   }
@@ -88,11 +88,11 @@ bool is_signature_entry(const ZipArchive& archive, std::string_view kind, std::s
          name == "BUNDLE-METADATA/com.android.tools.build.bundletool/code_transparency_signed.jwt";
 }
 
-fs::path find_signer(std::string_view kind, const SigningKey& key) {
-  if (kind != "apk" && kind != "aab")
+fs::path find_signer(InputKind kind, const SigningKey& key) {
+  if (kind != InputKind::apk && kind != InputKind::aab)
     throw Error("--keystore signs an APK or an app bundle, and this is neither");
   if (!fs::is_regular_file(key.keystore)) throw Error("{}: no such keystore", key.keystore);
-  if (kind == "aab") {
+  if (kind == InputKind::aab) {
     if (key.alias.empty()) throw Error("signing a bundle needs --key-alias");
     if (const auto found = find_program("jarsigner")) return *found;
     throw Error("jarsigner is not on the PATH: it comes with the JDK");

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "analyzer/package/kinds.h"
 #include "analyzer/package/zip.h"
 
 namespace tare {
@@ -21,11 +22,11 @@ struct SigningKey {
 };
 
 // Whether the entry is part of a signature or digest list that no longer holds once the package changes.
-bool is_signature_entry(const ZipArchive& archive, std::string_view kind, std::string_view name);
+bool is_signature_entry(const ZipArchive& archive, InputKind kind, std::string_view name);
 
 // apksigner for an APK, jarsigner for a bundle. Throws Error if this kind takes no signature, or the tool,
 // the keystore or a needed alias is missing.
-std::filesystem::path find_signer(std::string_view kind, const SigningKey& key);
+std::filesystem::path find_signer(InputKind kind, const SigningKey& key);
 
 // The tool's complaint if it fails. Passwords reach it through its environment, never its command line.
 std::optional<std::string> sign_package(const std::filesystem::path& signer, const SigningKey& key,

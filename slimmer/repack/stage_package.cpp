@@ -64,16 +64,16 @@ StagedPackage stage_package(const ZipArchive& archive, const Replacements& repla
                             const std::optional<SigningKey>& key, const fs::path& folder) {
   RepackResult result{.kind = package_kind(archive), .old_bytes = archive.file.bytes.size()};
   const fs::path signer = key ? find_signer(result.kind, *key) : fs::path();
-  const fs::path unsigned_package = folder / ("unsigned." + result.kind);
+  const fs::path unsigned_package = folder / fmt::format("unsigned.{}", name_of(result.kind));
   write_zip(archive, plan_entries(archive, replacements, result), unsigned_package);
   if (!key) return {unsigned_package, result};
 
-  const fs::path signed_package = folder / ("signed." + result.kind);
+  const fs::path signed_package = folder / fmt::format("signed.{}", name_of(result.kind));
   if (auto complaint = sign_package(signer, *key, unsigned_package, signed_package)) {
     result.failures.push_back(std::move(*complaint));
   } else {
     result.is_signed = true;
-    if (result.kind == "apk") check_alignment(map_file(signed_package), result);
+    if (result.kind == InputKind::apk) check_alignment(map_file(signed_package), result);
   }
   return {signed_package, result};
 }

@@ -1,9 +1,9 @@
 # The runner, once per CPU, compiled into tare so that an installed program needs no other file. Another
 # CPU's build needs its C library for cross-compiling; without that, verify says what to install.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c ${PROJECT_SOURCE_DIR}/runtimes/*.c)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h)
 set(programs ${CMAKE_CURRENT_BINARY_DIR}/programs)
-set(flags -std=gnu17 -D_GNU_SOURCE -O1 -Wall -Wextra -Wno-missing-field-initializers)
+set(flags -std=gnu17 -D_GNU_SOURCE -I${PROJECT_SOURCE_DIR} -O1 -Wall -Wextra -Wno-missing-field-initializers)
 # Android libraries get their maths by name at run time, so libm must be loaded whatever the runner calls.
 set(link_flags -s -pthread -Wl,--no-as-needed -lm -ldl)
 file(MAKE_DIRECTORY ${programs})
@@ -16,7 +16,7 @@ foreach(cpu triple IN ZIP_LISTS cpus triples)
     add_executable(runner ${sources})
     target_compile_options(runner PRIVATE ${flags} -fno-sanitize=all)
     target_link_libraries(runner PRIVATE ${link_flags} -fno-sanitize=all)
-    set_target_properties(runner PROPERTIES OUTPUT_NAME ${cpu} RUNTIME_OUTPUT_DIRECTORY ${programs})
+    set_target_properties(runner PROPERTIES UNITY_BUILD OFF OUTPUT_NAME ${cpu} RUNTIME_OUTPUT_DIRECTORY ${programs})
     list(APPEND built runner)
     continue()
   endif()

@@ -14,13 +14,19 @@
 #include "runner.h"
 
 static void* linux_library;
+static struct Driver* drivers;
+
+void add_driver(struct Driver* driver) {
+  driver->next = drivers;
+  drivers = driver;
+}
 
 void* find_function(const char* name) {
   return linux_library ? dlsym(linux_library, name) : find_android_export(name);
 }
 
 static struct Job parse_job(size_t count, const char** words) {
-  struct Job job = {.library = words[0], .model = words[1], .threads = 1, .dynamic_size = 1, .level = 99};
+  struct Job job = {.library = words[0], .model = words[1], .threads = 1, .dynamic_size = 1, .level = -1};
   job.inputs = allocate(count * sizeof *job.inputs);
   job.settings = (const char**)allocate(count * sizeof *job.settings);
   job.probes = (const char**)allocate(count * sizeof *job.probes);
@@ -105,15 +111,14 @@ int main(int argc, const char** argv) {
     load_linux_library(job.library);
   }
 
-  const bool is_tflite = strcmp(argv[2], "tflite") == 0;
+  const struct Driver* driver = drivers;
+  while (driver && strcmp(driver->runtime, argv[2]) != 0) driver = driver->next;
+  if (!driver) give_up("tare cannot run %s", argv[2]);
   record("stage", job.probe_count > 0 ? "looking up its ops" : "loading the model");
-  if (!*job.model && !job.batch) {
-    if (job.probe_count > 0) (is_tflite ? probe_tflite : probe_onnxruntime)(&job);
-  } else if (is_tflite) {
-    if (job.batch) fork_for_batch(&job);
-    run_tflite(&job);
-  } else {
-    run_onnxruntime(&job);
+  if (*job.model || job.batch) {
+    driver->run(&job);
+  } else if (job.probe_count > 0) {
+    driver->probe(&job);
   }
   record("done", "");
   _exit(0);  // an Android process is killed too, and never runs static destructors

@@ -30,10 +30,10 @@ struct Job {
   struct GivenInput* inputs;
   size_t input_count;
   bool xnnpack;     // add its delegate, or its provider
-  bool signatures;  // TFLite: go through the signature API
-  int level;        // ONNX Runtime: its GraphOptimizationLevel
+  bool signatures;  // go through the signature API
+  int level;        // of its optimiser; negative for the default
   const char* save_to;
-  const char** settings;  // ONNX Runtime: session settings, as key, value, key, ...
+  const char** settings;  // session settings, as key, value, key, ...
   size_t setting_count;
   const char** probes;  // with no `model`: small ones that are only loaded, one after another
   size_t probe_count;
@@ -54,8 +54,6 @@ void* allocate(size_t bytes);  // zeroed
 struct ElementType {
   const char* name;  // NumPy's, where it has one
   int size;          // 0 for strings
-  int tflite_code;
-  int onnx_code;
 };
 
 struct Tensor {
@@ -65,9 +63,10 @@ struct Tensor {
   int64_t shape[max_rank];
 };
 
-// An unknown code gives a type named "opaque", of size 0.
-const struct ElementType* tflite_type(int code);
-const struct ElementType* onnx_type(int code);
+// `names` has a runtime's types in the order of their codes, between spaces. Any other code, or a name that
+// the runner does not know, gives a type named "opaque", of size 0.
+const struct ElementType* element_type(const char* names, int code);
+int code_of_type(const char* names, const struct ElementType* type);  // -1 if it has none
 bool is_string(const struct Tensor* tensor);
 size_t element_count(const struct Tensor* tensor);
 
@@ -91,9 +90,12 @@ void run_steps(const struct Job* job, const struct Steps* steps);
 void* find_function(const char* name);
 void fork_for_batch(struct Job* job);
 
-void run_tflite(const struct Job* job);
-void run_onnxruntime(struct Job* job);
-
-// Each records whether the library accepts each of the probes.
-void probe_tflite(const struct Job* job);
-void probe_onnxruntime(const struct Job* job);
+// What a runtime's runner.c offers.
+struct Driver {
+  const char* runtime;
+  void (*run)(struct Job* job);
+  void (*probe)(const struct Job* job);  // records whether the library accepts each of the probes
+  struct Driver* next;
+};
+// To be called from a constructor, so that the build alone lists the drivers.
+void add_driver(struct Driver* driver);

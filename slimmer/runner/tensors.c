@@ -6,26 +6,26 @@
 
 #include "runner.h"
 
-// The codes are those of TfLiteType and of ONNX's TensorProto.DataType; -1 where there is none.
 static const struct ElementType types[] = {
-    {"float32", 4, 1, 1},    {"float64", 8, 11, 11},     {"float16", 2, 10, 10}, {"bfloat16", 2, 19, 16},
-    {"int8", 1, 9, 3},       {"int16", 2, 7, 5},         {"int32", 4, 2, 6},     {"int64", 8, 4, 7},
-    {"uint8", 1, 3, 2},      {"uint16", 2, 17, 4},       {"uint32", 4, 16, 12},  {"uint64", 8, 13, 13},
-    {"complex64", 8, 8, 14}, {"complex128", 16, 12, 15}, {"bool", 1, 6, 9},      {"string", 0, 5, 8},
-    {"opaque", 0, -1, -1},
+    {"float32", 4},   {"float64", 8},     {"float16", 2}, {"bfloat16", 2}, {"int8", 1},   {"int16", 2},
+    {"int32", 4},     {"int64", 8},       {"uint8", 1},   {"uint16", 2},   {"uint32", 4}, {"uint64", 8},
+    {"complex64", 8}, {"complex128", 16}, {"bool", 1},    {"string", 0},   {"opaque", 0},
 };
 enum { opaque = sizeof types / sizeof types[0] - 1 };
 
-const struct ElementType* tflite_type(int code) {
+const struct ElementType* element_type(const char* names, int code) {
+  for (; code > 0 && *names; ++names) code -= *names == ' ';
+  const size_t length = code == 0 ? strcspn(names, " ") : 0;
   size_t i = 0;
-  while (i < opaque && types[i].tflite_code != code) ++i;
+  while (i < opaque && (strlen(types[i].name) != length || strncmp(types[i].name, names, length) != 0)) ++i;
   return &types[i];
 }
 
-const struct ElementType* onnx_type(int code) {
-  size_t i = 0;
-  while (i < opaque && types[i].onnx_code != code) ++i;
-  return &types[i];
+int code_of_type(const char* names, const struct ElementType* type) {
+  for (int code = 0; type != &types[opaque] && code < (int)strlen(names); ++code) {
+    if (element_type(names, code) == type) return code;
+  }
+  return -1;
 }
 
 static bool has_type(const struct Tensor* tensor, const char* name) {

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "advisor/coverage.h"
+#include "advisor/needs/coverage.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
+#include "slimmer/verify/runner.h"
 #include "slimmer/verify/subjects.h"
 
 namespace tare {
@@ -41,8 +42,7 @@ std::optional<std::string> why_not_drivable(const Library& library, std::string_
 
 Run run_side(const Side& side, Job job, VerifiedLibrary& verified) {
   job.model = side.model_file.path;
-  if (job.runtime == "onnxruntime")
-    job.settings.emplace_back("session.load_model_format", side.model.format == "ort" ? "ORT" : "ONNX");
+  if (const auto add_settings = job.runtime->runner->add_settings) add_settings(side.model, job);
   Run run = launch(side.file, job);
   verified.emulated = run.emulated;
   verified.unknown_imports = {run.unknown_imports.begin(), run.unknown_imports.end()};
@@ -181,20 +181,13 @@ void run_both(const Side& original, const Side& slim, double tolerance, Job& job
   comparison.checks.push_back(check);
 }
 
-bool has_xnnpack(const Library& library) {
-  if (!library.runtime || library.runtime->name != "onnxruntime")
-    return exports(library, "TfLiteXNNPackDelegateCreate");
-  return library.runtime->features.contains("xnnpack");
-}
-
-// The app may load a .onnx at any level, and each makes other ops.
-std::vector<std::pair<std::string_view, OrtLevel>> levels_for(const Model& model,
-                                                              const VerifyRequest& request) {
-  if (model.format != "onnx") return {{"", OrtLevel::all}};
-  std::vector<std::pair<std::string_view, OrtLevel>> levels(std::begin(optimization_levels),
-                                                            std::end(optimization_levels));
+// The app may load a model at any level, and each makes other ops.
+std::vector<OptimizationLevel> levels_for(const Model& model, const Runner& runner,
+                                          const VerifyRequest& request) {
+  if (!model.optimised_at_load || runner.levels.empty()) return {{}};
+  std::vector<OptimizationLevel> levels = runner.levels;
   const auto is_unnamed = [&](const auto& level) {
-    return std::ranges::count(request.optimizations, level.first) == 0;
+    return std::ranges::count(request.optimizations, level.name) == 0;
   };
   if (!std::ranges::all_of(levels, is_unnamed)) std::erase_if(levels, is_unnamed);
   return levels;
@@ -216,20 +209,21 @@ void run_model(const Side& original, const Side& slim, const VerifyRequest& requ
   }
 
   Job job = request.job;
-  job.runtime = comparison.runtime;
+  job.runtime = runtime_of(slim.library);
+  const Runner& runner = *job.runtime->runner;
   job.dynamic_size = dynamic_sizes[0];
-  job.signatures = exports(original.library, "TfLiteInterpreterGetSignatureKey") &&
-                   exports(slim.library, "TfLiteInterpreterGetSignatureKey");
+  job.signatures =
+      exports(original.library, runner.signature_export) && exports(slim.library, runner.signature_export);
   const size_t first_check = comparison.checks.size();
-  for (const auto& [name, level] : levels_for(slim.model, request)) {
-    job.level = level;
+  for (const auto& [name, level] : levels_for(slim.model, runner, request)) {
+    job.level = name.empty() ? std::nullopt : std::optional(level);
     check.optimization = name;
     run_both(original, slim, request.tolerance, job, check, comparison);
     if (comparison.checks[first_check].verdict == Verdict::not_run) return;
   }
-  if (std::ranges::count(request.optimizations, "xnnpack") != 0 && has_xnnpack(original.library) &&
-      has_xnnpack(slim.library)) {
-    job.level = OrtLevel::all;
+  if (std::ranges::count(request.optimizations, "xnnpack") != 0 && runner.has_xnnpack(original.library) &&
+      runner.has_xnnpack(slim.library)) {
+    job.level.reset();
     job.settings.emplace_back("tare.xnnpack", "1");
     check.optimization = "xnnpack";
     run_both(original, slim, request.tolerance, job, check, comparison);
@@ -249,12 +243,13 @@ void check_model(const Side& original, const Side& slim, const VerifyRequest& re
                  Comparison& comparison) {
   Check check{.model = original.model.path};
   if (&slim.model != &original.model) check.slim_model = slim.model.path;
-  if (slim.model.format == "onnx" && slim.library.runtime &&
-      slim.library.runtime->features.contains("minimal")) {
+  if (slim.model.format != nullptr && slim.model.format->converts_to != nullptr && slim.library.runtime &&
+      slim.library.runtime->features.contains(feature::minimal)) {
     check.verdict = Verdict::failed;
-    check.message =
-        "the slim library is a minimal build, which loads only .ort models; give the converted model with "
-        "--slim-model";
+    check.message = fmt::format(
+        "the slim library is a minimal build, which loads only .{} models; give the converted model with "
+        "--slim-model",
+        slim.model.format->converts_to->extensions.front());
     comparison.checks.push_back(check);
     return;
   }
@@ -273,9 +268,9 @@ void check_model(const Side& original, const Side& slim, const VerifyRequest& re
   Check& last = comparison.checks.back();
   if (last.verdict != Verdict::not_run || missing.empty()) return;
   if (last.inputs.empty()) last.message += "; the slim library may lack " + describe(missing);
-  // TensorFlow Lite misses such an op only once it has inputs, and no other inputs would help.
+  // A runtime may miss such an op only once it has inputs, and no other inputs would help.
   const auto is_added_by_app = [](const MissingOp& each) {
-    return each.gap == Gap::custom_op || each.gap == Gap::flex_op;
+    return each.gap == Gap::custom_op || each.gap == Gap::guest_op;
   };
   if (last.is_refused_by_original() && std::ranges::any_of(missing, is_added_by_app))
     last.obstacle = Obstacle::original_refuses_model;

@@ -2,12 +2,31 @@
 
 #include <fmt/core.h>
 
-#include "analyzer/support/output.h"
+#include <map>
+#include "analyzer/output/output.h"
 #include "slimmer/verify/check_model.h"
-#include "slimmer/verify/probe_models.h"
+#include "slimmer/verify/runner.h"
 
 namespace tare {
 namespace {
+
+struct ProbeModel {
+  size_t registration = 0;  // index into Instance::registrations
+  std::string content;
+};
+
+// At most one for each op, from the newest of its kernels that has one.
+std::vector<ProbeModel> probe_models(const Library& library) {
+  std::map<OpId, ProbeModel> newest;
+  const std::vector<Registration>& kernels = library.runtime->registrations;
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    std::string content = library.runtime->definition->runner->probe_model(library, kernels[i]);
+    if (!content.empty()) newest[kernels[i].op] = {i, std::move(content)};
+  }
+  std::vector<ProbeModel> probes;
+  for (auto& [op, probe] : newest) probes.push_back(std::move(probe));
+  return probes;
+}
 
 // A probe that brings the original down says nothing, and is taken out of `probes` and `job`.
 Run probe_original(const LibraryFile& file, std::vector<ProbeModel>& probes, Job& job) {
@@ -27,11 +46,12 @@ Run probe_original(const LibraryFile& file, std::vector<ProbeModel>& probes, Job
 
 RegistryCheck check_registry(const Library& original, const LibraryFile& original_file,
                              const LibraryFile& pruned_file, const std::vector<bool>& is_removed, Job job) {
-  const Runtime& runtime = *original.runtime;
+  const Instance& runtime = *original.runtime;
   const TemporaryDirectory scratch;
   std::vector<ProbeModel> probes = probe_models(original);
-  job.runtime = runtime.name;
-  job.level = OrtLevel::disabled;
+  job.runtime = runtime.definition;
+  const Runner& runner = *job.runtime->runner;
+  if (!runner.levels.empty()) job.level = runner.levels.back().value;
   job.threads = 1;
   for (const ProbeModel& probe : probes) {
     job.probes.push_back(scratch.path() / std::to_string(probe.registration));
@@ -50,8 +70,7 @@ RegistryCheck check_registry(const Library& original, const LibraryFile& origina
     const ProbeAnswer& before = expected.answers.at(i);
     const ProbeAnswer& after = actual.answers.at(i);
     if (is_removed[probes[i].registration]) {
-      // ONNX Runtime may put other ops in the place of one that has no kernel.
-      if (after.is_accepted && runtime.name == "tflite")
+      if (after.is_accepted && !runner.may_expand_ops)
         return {.verdict = Verdict::failed,
                 .message = fmt::format("the pruned library still accepts {}", op)};
     } else if (after.is_accepted != before.is_accepted || after.message != before.message) {

@@ -6,15 +6,18 @@
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
 #include "slimmer/verify/check_model.h"
+#include "slimmer/verify/runner.h"
 
 namespace tare {
 namespace {
 
 void warn_of_signatures(const LibraryPair& pair, Comparison& comparison) {
-  const auto has_signatures = [](const Library* library) {
-    return exports(*library, "TfLiteInterpreterGetSignatureKey");
+  const Runner* runner = runtime_of(*pair.slim)->runner;
+  if (runner == nullptr || runner->signature_export.empty()) return;
+  const auto has_signatures = [&](const Library* library) {
+    return exports(*library, runner->signature_export);
   };
-  if (comparison.runtime == "tflite" && std::ranges::any_of(comparison.checks, &Check::passed) &&
+  if (std::ranges::any_of(comparison.checks, &Check::passed) &&
       !(has_signatures(pair.original) && has_signatures(pair.slim))) {
     comparison.warnings.emplace_back(
         "one C API is too old for signatures, so only each model's main graph ran");
@@ -40,9 +43,9 @@ Comparison compare_libraries(const LibraryPair& pair, const LibraryFile& origina
   const auto describe = [](const Library* each) {
     return VerifiedLibrary{each->path, each->abi, each->bytes};
   };
-  Comparison comparison{runtime_of(*pair.slim), describe(pair.original), describe(pair.slim)};
+  Comparison comparison{runtime_of(*pair.slim)->name, describe(pair.original), describe(pair.slim)};
   for (const ModelPair& model : models) {
-    if (!model.original->runtime.empty() && model.original->runtime != comparison.runtime) continue;
+    if (model.original->runtime != nullptr && model.original->runtime != runtime_of(*pair.slim)) continue;
     if (request.on_progress)
       request.on_progress(fmt::format("{} on {}", model.original->path, pair.slim->path));
     check_model({*pair.original, original, *model.original, model.original_file},

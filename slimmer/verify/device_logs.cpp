@@ -7,48 +7,16 @@
 #include <cmath>
 #include <filesystem>
 
-#include "analyzer/models/model_names.h"
-#include "analyzer/models/plain_text.h"
+#include "analyzer/ml/model_names.h"
+#include "analyzer/ml/op_lists/plain_text.h"
+#include "analyzer/ml/runtime.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
 #include "analyzer/support/text.h"
+#include "slimmer/verify/benchmark_tool.h"
 
 namespace tare {
 namespace {
-
-constexpr double microseconds = 1e3;
-constexpr double milliseconds = 1e6;
-constexpr double seconds = 1e9;
-constexpr double mebibytes = 1 << 20;
-
-// A number that follows `label`, in a line that has `mark`.
-struct Figure {
-  std::string_view runtime;  // empty if the line does not tell
-  std::string_view mark;
-  std::string_view label;
-  std::optional<uint64_t> DeviceTiming::* field;
-  double unit;
-};
-
-constexpr Figure figures[] = {
-    {"tflite", "Inference timings in us:", "Inference (avg):", &DeviceTiming::mean_nanoseconds, microseconds},
-    {"tflite", "Inference timings in us:", "First inference:", &DeviceTiming::first_nanoseconds,
-     microseconds},
-    {"tflite", "Inference timings in us:", "Init:", &DeviceTiming::load_nanoseconds, microseconds},
-    {"tflite", "footprint", "overall=", &DeviceTiming::memory_bytes, mebibytes},
-    // Early versions of TensorFlow Lite's tool began the line as TensorFlow's does.
-    {"tflite", "Average inference timings in us:", "Inference:", &DeviceTiming::mean_nanoseconds,
-     microseconds},
-    {"tensorflow", "with stats:", "no stats:", &DeviceTiming::mean_nanoseconds, microseconds},
-    {"tensorflow", "with stats:", "Warmup:", &DeviceTiming::first_nanoseconds, microseconds},
-    {"", "Initialized session in", "session in", &DeviceTiming::load_nanoseconds, seconds},
-    {"onnxruntime", "", "Average inference time cost:", &DeviceTiming::mean_nanoseconds, milliseconds},
-    {"onnxruntime", "", "Average inference time cost total:", &DeviceTiming::mean_nanoseconds, milliseconds},
-    {"onnxruntime", "", "First inference time cost:", &DeviceTiming::first_nanoseconds, milliseconds},
-    {"onnxruntime", "", "Session creation time cost:", &DeviceTiming::load_nanoseconds, seconds},
-    {"onnxruntime", "", "Peak working set size:", &DeviceTiming::memory_bytes, 1},
-    {"executorch", "Model executed successfully", ") in", &DeviceTiming::mean_nanoseconds, milliseconds},
-};
 
 struct Log {
   std::string runtime;
@@ -66,26 +34,27 @@ std::optional<uint64_t> number_after(std::string_view line, std::string_view lab
   if (!text) return std::nullopt;
   double value = 0;
   const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), value);
-  value *= text->substr(end - text->data()).starts_with("ms") ? milliseconds : unit;
+  value *= text->substr(end - text->data()).starts_with("ms") ? unit::milliseconds : unit;
   constexpr double largest = 1e18;
   return error == std::errc() && value >= 0 && value < largest ? std::optional<uint64_t>(std::llround(value))
                                                                : std::nullopt;
 }
 
-void read_figures(std::string_view line, const std::string& path, Log& log) {
-  for (const Figure& figure : figures) {
+void read_figures(std::string_view line, const Runtime& runtime, const std::string& path, Log& log) {
+  const BenchmarkTool& tool = *runtime.benchmark;
+  for (const LogFigure& figure : tool.figures) {
     auto value = line.find(figure.mark) == std::string_view::npos
                      ? std::nullopt
                      : number_after(line, figure.label, figure.unit);
     if (!value) continue;
-    // ExecuTorch gives the sum of its runs.
-    if (const auto runs = number_after(line, "executed successfully", 1); runs > 0U) value = *value / *runs;
+    const auto runs = tool.run_count.empty() ? std::nullopt : number_after(line, tool.run_count, 1);
+    if (runs > 0U) value = *value / *runs;
     if (log.runs.empty()) log.runs.emplace_back();
     log.runs.back().*figure.field = value;
-    if (figure.runtime.empty()) continue;
-    if (!log.runtime.empty() && log.runtime != figure.runtime)
-      throw Error("{}: it holds runs of two tools, for {} and {}", path, log.runtime, figure.runtime);
-    log.runtime = figure.runtime;
+    if (figure.is_shared) continue;
+    if (!log.runtime.empty() && log.runtime != runtime.name)
+      throw Error("{}: it holds runs of two tools, for {} and {}", path, log.runtime, runtime.name);
+    log.runtime = runtime.name;
   }
 }
 
@@ -102,18 +71,22 @@ Log read_log(const std::string& path) {
   for (const std::string_view line : split(text, '\n')) {
     if (const auto name = text_after(line, names_models ? "== model: " : "Graph: [")) {
       log.runs.push_back({std::string(names_models ? *name : base_name(name->substr(0, name->rfind(']'))))});
-    } else if (!names_models && line.find("Session creation time cost:") != std::string_view::npos) {
-      log.runs.emplace_back();
     }
-    read_figures(line, path, log);
+    for (const Runtime* runtime : known_runtimes()) {
+      if (runtime->benchmark == nullptr) continue;
+      const std::string_view start = runtime->benchmark->run_start;
+      if (!names_models && !start.empty() && line.find(start) != std::string_view::npos)
+        log.runs.emplace_back();
+      read_figures(line, *runtime, path, log);
+    }
   }
   if (log.runs.empty())
-    throw Error("{}: it is no library, and no log of benchmark.sh, benchmark_model or onnxruntime_perf_test",
+    throw Error("{}: it is no library, and no log of benchmark.sh or of a runtime's own benchmark tool",
                 path);
   return log;
 }
 
-// A model may have been converted, from .onnx to .ort.
+// A model may have been converted to another format.
 bool is_same_model(const DeviceTiming& a, const DeviceTiming& b) {
   return parse_model_name(a.model).stem == parse_model_name(b.model).stem;
 }

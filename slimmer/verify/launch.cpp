@@ -6,10 +6,11 @@
 #include <csignal>
 #include <cstring>
 
+#include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
-#include "analyzer/support/output.h"
 #include "analyzer/support/text.h"
+#include "slimmer/verify/runner.h"
 
 namespace tare {
 namespace {
@@ -19,7 +20,7 @@ namespace fs = std::filesystem;
 using Record = std::vector<Blob>;
 
 std::vector<std::string> job_arguments(const LibraryFile& library, const Job& job, const fs::path& scratch) {
-  std::vector<std::string> words = {job.runtime, fs::absolute(library.path),
+  std::vector<std::string> words = {job.runtime->name, fs::absolute(library.path),
                                     job.model.empty() ? job.model : fs::absolute(job.model)};
   const auto add = [&](std::initializer_list<std::string> more) { words.insert(words.end(), more); };
   add({"system", library.android ? "android" : "linux"});
@@ -28,7 +29,7 @@ std::vector<std::string> job_arguments(const LibraryFile& library, const Job& jo
   add({"timed-runs", std::to_string(job.timed_runs)});
   add({"dynamic-size", std::to_string(job.dynamic_size)});
   add({"signatures", job.signatures ? "1" : "0"});
-  add({"level", std::to_string(static_cast<int>(job.level))});
+  if (job.level) add({"level", std::to_string(*job.level)});
   if (!job.save_to.empty()) add({"save-to", fs::absolute(job.save_to)});
   for (const auto& [key, value] : job.settings) add({"setting", key, value});
   for (const fs::path& probe : job.probes) add({"probe", probe});
@@ -90,7 +91,10 @@ std::string last_words(const ProcessResult& result) {
   for (const std::string_view line : split(result.err, '\n')) {
     const bool is_routine = trim(line).empty() || line.starts_with("qemu: uncaught") ||
                             line.starts_with("INFO:") ||
-                            line.find("Initialized TensorFlow Lite") != std::string_view::npos;
+                            std::ranges::any_of(runnable_runtimes(), [&](const Runtime* each) {
+                              return !each->runner->greeting.empty() &&
+                                     line.find(each->runner->greeting) != std::string_view::npos;
+                            });
     if (!is_routine) last = line;
   }
   return last.empty() ? "" : "; its last message was: " + one_line(last);
@@ -157,7 +161,8 @@ Run launch(const LibraryFile& library, const Job& job) {
   process.arguments.push_back(records);
   for (const std::string& word : job_arguments(library, job, scratch.path()))
     process.arguments.push_back(word);
-  process.environment["ORT_DISABLE_TELEMETRY"] = "1";
+  for (const Runtime* each : runnable_runtimes())
+    process.environment.insert(each->runner->environment.begin(), each->runner->environment.end());
   process.environment["HOME"] = scratch.path();
   process.directory = scratch.path();
   process.timeout = job.timeout;

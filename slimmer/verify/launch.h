@@ -12,12 +12,11 @@
 
 namespace tare {
 
-// ONNX Runtime's GraphOptimizationLevel.
-enum class OrtLevel { disabled = 0, basic = 1, extended = 2, all = 99 };
+struct Runtime;
 
 // One model, to load on one library.
 struct Job {
-  std::string runtime;
+  const Runtime* runtime = nullptr;
   std::filesystem::path model;  // empty: the library is only loaded, and given the `probes`
   std::vector<std::string> sysroots;
   std::chrono::seconds timeout{300};
@@ -27,10 +26,10 @@ struct Job {
   unsigned timed_runs = 0;
   int dynamic_size = 1;  // for an open axis, other than the batch, that `inputs` does not size
   std::vector<GivenInput> inputs;
-  bool signatures = false;  // TFLite: use the signature API
-  OrtLevel level = OrtLevel::all;
-  std::vector<std::pair<std::string, std::string>> settings;  // of an ONNX Runtime session
-  std::filesystem::path save_to;  // ONNX Runtime: write the optimised model here, and do not run it
+  bool signatures = false;   // use the signature API
+  std::optional<int> level;  // of the runtime's optimiser; none for its default
+  std::vector<std::pair<std::string, std::string>> settings;  // of its session
+  std::filesystem::path save_to;              // write the optimised model here, and do not run it
   std::vector<std::filesystem::path> probes;  // small models that are loaded in turn, and never run
 };
 
@@ -59,7 +58,7 @@ struct Run {
   std::string message;  // unless done: "crashed while loading the model: ..."
   bool emulated = false;
   bool may_fit_other_size = false;        // it refused an input whose shape came from Job::dynamic_size
-  std::string version;                    // ONNX Runtime's own word
+  std::string version;                    // the runtime's own word
   std::set<std::string> unknown_imports;  // to the Android shim
   std::set<std::string> foreign_imports;  // those of them that do not look like a C library's
   std::vector<GraphRun> graphs;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
-#include "analyzer/support/output.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Cpu {
+struct EmulatedCpu {
   std::string_view abi;
   std::string_view name;  // as in qemu-<name>
   std::string_view triple;
@@ -28,7 +28,7 @@ struct Cpu {
 };
 
 // armeabi-v7a passes floats in core registers, as Debian's armel does and its armhf does not.
-constexpr Cpu cpus[] = {
+constexpr EmulatedCpu cpus[] = {
     {"x86_64", "x86_64", "x86_64-linux-gnu", "amd64", "ld-linux-x86-64.so.2", {"max", "Nehalem"}},
     {"arm64-v8a",
      "aarch64",
@@ -53,7 +53,7 @@ constexpr std::string_view host_cpu = "aarch64";
 constexpr std::string_view host_cpu = "x86_64";
 #endif
 
-std::vector<std::string> library_folders(const fs::path& root, const Cpu& cpu) {
+std::vector<std::string> library_folders(const fs::path& root, const EmulatedCpu& cpu) {
   const std::string triple(cpu.triple);
   std::vector<std::string> folders;
   for (const fs::path& folder : std::vector<fs::path>{"usr/lib/" + triple, "lib/" + triple, "usr/lib64",
@@ -63,16 +63,17 @@ std::vector<std::string> library_folders(const fs::path& root, const Cpu& cpu) {
   return folders;
 }
 
-std::optional<fs::path> find_loader(const fs::path& root, const Cpu& cpu) {
+std::optional<fs::path> find_loader(const fs::path& root, const EmulatedCpu& cpu) {
   for (const fs::path folder : library_folders(root, cpu)) {
     if (fs::exists(folder / cpu.loader)) return folder / cpu.loader;
   }
   return std::nullopt;
 }
 
-std::optional<fs::path> choose_root(const std::vector<std::string>& sysroots, const Cpu& cpu) {
+std::optional<fs::path> choose_root(const std::vector<std::string>& sysroots, const EmulatedCpu& cpu) {
   for (const std::string& root : sysroots) {
-    if (std::ranges::none_of(cpus, [&](const Cpu& any) { return find_loader(root, any).has_value(); })) {
+    if (std::ranges::none_of(cpus,
+                             [&](const EmulatedCpu& any) { return find_loader(root, any).has_value(); })) {
       throw Error("{}: not a system's root: it holds no dynamic loader for an x86 or ARM CPU", root);
     }
   }
@@ -102,7 +103,7 @@ fs::path describe_phone(std::string_view model, const fs::path& scratch) {
 
 Machine prepare_machine(const LibraryFile& library, const std::vector<std::string>& sysroots, bool old_cpu,
                         const fs::path& scratch) {
-  const Cpu* cpu = std::ranges::find(cpus, library.abi, &Cpu::abi);
+  const EmulatedCpu* cpu = std::ranges::find(cpus, library.abi, &EmulatedCpu::abi);
   if (cpu == std::end(cpus)) {
     return {.obstacle = fmt::format("tare runs libraries for Android's four ABIs, not {}", library.abi)};
   }

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <set>
 
-#include "advisor/neighbours.h"
+#include "advisor/needs/neighbours.h"
 #include "analyzer/elf/image.h"
+#include "analyzer/output/output.h"
 #include "analyzer/package/unpack_budget.h"
 #include "analyzer/package/zip.h"
 #include "analyzer/support/mapped_file.h"
-#include "analyzer/support/output.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -32,8 +32,8 @@ std::string location_of(const Inventory& inventory, const std::string& path) {
   const auto entry = std::ranges::find(inventory.entries, path, &Entry::path);
   if (entry == inventory.entries.end()) return path;
   const Input& input = inventory.inputs[entry->input];
-  if (input.kind == "library" || input.kind == "model") return path;
-  return fmt::format("{}{}{}", input.path, input.kind == "directory" ? "/" : archive_mark, path);
+  if (input.kind == InputKind::library || input.kind == InputKind::model) return path;
+  return fmt::format("{}{}{}", input.path, input.kind == InputKind::directory ? "/" : archive_mark, path);
 }
 
 // Nothing if an archive on the way has no such entry.

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "analyzer/elf/image.h"
+#include "analyzer/ml/model_names.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
+#include "slimmer/verify/runner.h"
 
 namespace tare {
 namespace {
@@ -14,10 +16,10 @@ namespace fs = std::filesystem;
 std::vector<const Library*> runtimes_in(const Inventory& inventory) {
   std::vector<const Library*> found;
   for (const Library& library : inventory.libraries) {
-    if (!runtime_of(library).empty()) found.push_back(&library);
+    if (runtime_of(library) != nullptr) found.push_back(&library);
   }
   if (found.empty()) {
-    throw Error("{}: no TensorFlow Lite or ONNX Runtime library to verify", inventory.inputs.front().path);
+    throw Error("{}: no {} library to verify", inventory.inputs.front().path, runnable_titles());
   }
   return found;
 }
@@ -28,14 +30,16 @@ bool exports(const Library& library, const std::string& name) {
   return std::ranges::binary_search(library.exports, name);
 }
 
-std::string runtime_of(const Library& library) {
-  if (exports(library, "TfLiteInterpreterCreate")) return "tflite";
-  if (exports(library, "OrtGetApiBase")) return "onnxruntime";
-  return library.runtime ? library.runtime->name : "";
+const Runtime* runtime_of(const Library& library) {
+  for (const Runtime* runtime : runnable_runtimes()) {
+    if (exports(library, runtime->runner->entry_point)) return runtime;
+  }
+  return library.runtime ? library.runtime->definition : nullptr;
 }
 
 bool has_c_api(const Library& library) {
-  return exports(library, "TfLiteInterpreterCreate") || exports(library, "OrtGetApiBase");
+  const Runtime* runtime = runtime_of(library);
+  return runtime != nullptr && runtime->runner != nullptr && exports(library, runtime->runner->entry_point);
 }
 
 std::vector<LibraryPair> pair_libraries(const Inventory& original, const Inventory& slim,
@@ -55,7 +59,7 @@ std::vector<LibraryPair> pair_libraries(const Inventory& original, const Invento
     }
     if (!match) {
       throw Error("{}: no {} library for {} to compare with {}", original.inputs.front().path,
-                  runtime_of(*library), library->abi, library->path);
+                  runtime_of(*library)->name, library->abi, library->path);
     }
     pairs.push_back({match, library});
   }
@@ -79,7 +83,7 @@ std::vector<LibraryPair> pair_libraries(const Inventory& original, const Invento
 
 const Model* find_replacement(const Model& model, const Inventory& slim) {
   // `tare build` keeps a packaged model's path, and only the name of any other.
-  const fs::path converted = fs::path(model.path).replace_extension(".ort");
+  const fs::path converted = converted_name(model.path).value_or(model.path);
   const fs::path folder = "models";
   for (const fs::path& path : {fs::path(model.path), converted, folder / model.path, folder / converted,
                                folder / converted.filename()}) {

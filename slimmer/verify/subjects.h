@@ -10,8 +10,8 @@ namespace tare {
 
 bool exports(const Library& library, const std::string& name);
 
-// The runtime that the library offers through its C API, or else contains; empty if none.
-std::string runtime_of(const Library& library);
+// The runtime that the library offers through its C API, or else contains; null if none.
+const Runtime* runtime_of(const Library& library);
 
 bool has_c_api(const Library& library);
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/models/op_id.h"
+#include "analyzer/ml/op_id.h"
 #include "slimmer/verify/device_logs.h"
 #include "slimmer/verify/tensor.h"
 
@@ -30,7 +30,7 @@ struct Check {
   std::string model;
   std::string slim_model;    // empty if both libraries got the same
   std::string signature;     // empty for a model's only graph
-  std::string optimization;  // ONNX Runtime's level, for a .onnx
+  std::string optimization;  // the optimiser's level, or "xnnpack"
   Verdict verdict = Verdict::not_run;
   Obstacle obstacle = Obstacle::none;
   std::string message;

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "advisor/neighbours.h"
-#include "advisor/ownership.h"
+#include "advisor/needs/neighbours.h"
+#include "advisor/needs/ownership.h"
 #include "analyzer/analyze.h"
 #include "analyzer/elf/image.h"
+#include "analyzer/output/output.h"
 #include "analyzer/package/download_size.h"
 #include "analyzer/support/error.h"
-#include "analyzer/support/output.h"
 #include "analyzer/support/text.h"
 #include "slimmer/lost_exports.h"
 #include "slimmer/verify/compare_libraries.h"
@@ -126,12 +126,12 @@ void check_models_have_runtimes(const std::vector<ModelPair>& models,
                                 const std::vector<LibraryPair>& libraries,
                                 std::vector<std::string>& warnings) {
   for (const ModelPair& model : models) {
-    const std::string& runtime = model.original->runtime;
+    const Runtime* runtime = model.original->runtime;
     const auto runs_it = [&](const LibraryPair& pair) { return runtime_of(*pair.slim) == runtime; };
-    if (runtime.empty() || std::ranges::any_of(libraries, runs_it)) continue;
+    if (runtime == nullptr || std::ranges::any_of(libraries, runs_it)) continue;
     if (model.named_by_user)
-      throw Error("{}: a model for {}, which is not being compared", model.original->path, runtime);
-    warnings.push_back(fmt::format("{} is for {}, and was not run", model.original->path, runtime));
+      throw Error("{}: a model for {}, which is not being compared", model.original->path, runtime->name);
+    warnings.push_back(fmt::format("{} is for {}, and was not run", model.original->path, runtime->name));
   }
 }
 

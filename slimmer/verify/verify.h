@@ -11,12 +11,6 @@
 
 namespace tare {
 
-// ONNX Runtime's default comes first.
-constexpr std::pair<std::string_view, OrtLevel> optimization_levels[] = {{"all", OrtLevel::all},
-                                                                         {"extended", OrtLevel::extended},
-                                                                         {"basic", OrtLevel::basic},
-                                                                         {"disabled", OrtLevel::disabled}};
-
 struct VerifyRequest {
   std::string original;  // a library, a package or a folder
   std::string slim;

@@ -170,7 +170,7 @@ def test_a_converted_model_keeps_the_name_that_the_app_opens(tare, corpus, tmp_p
     command = ["repack", package, "--replace", folder, "-o", tmp_path / "out.apk"]
     assert "session.load_model_format" in tare(*command, code=1).stderr
     assert not (tmp_path / "out.apk").exists()
-    tare(*command, "--accept-ort")
+    tare(*command, "--accept-converted")
     assert read_entry(tmp_path / "out.apk", "assets/net.onnx") == converted
 
 

@@ -39,3 +39,32 @@ def test_a_package_that_fails_says_why(install):
     result = install("demo", '[ "$1" = update ] || { echo "no room for maven"; exit 100; }')
     assert result.returncode == 1
     assert "no room for maven" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("files", "fault"),
+    [
+        ({"advisor/rules/a.cpp": "// sorted; a short reflex"}, None),
+        ({"advisor/rules/a.cpp": 'name == "quickml"'}, "a.cpp:1: 'quickml' belongs in runtimes/"),
+        ({"cli/a.cpp": "\nFlexLevel level;"}, "a.cpp:2: 'flex' belongs in runtimes/"),
+        ({"analyzer/a.h": "bool is_ort();"}, "'ort' belongs in runtimes/"),
+        ({"analyzer/a.h": '#include "advisor/rules/a.h"'}, "analyzer/ may not include"),
+        ({"cli/a.h": '#include "runtimes/files.h"'}, "cli/ may not include"),
+        (
+            {"advisor/x/a.h": '#include "advisor/y/a.h"', "advisor/y/a.h": '#include "advisor/x/a.h"'},
+            "include each other",
+        ),
+    ],
+)
+def test_the_layout_check_keeps_runtimes_in_their_folders(tmp_path, files, fault):
+    runtimes = {
+        "runtimes/quickml/runtime.cpp": 'const ModelFormat ort_format{.name = "ort"};',
+        "runtimes/flex/runtime.cpp": "",
+    }
+    for name, text in (runtimes | files).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    command = [ROOT / "scripts/check-layout", tmp_path]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert result.returncode == (1 if fault else 0)
+    assert fault in result.stdout if fault else not result.stdout

@@ -1,12 +1,12 @@
 // Any file, through all that `tare audit` does, and then through pruning if it is a runtime that allows that.
 #include <fstream>
 
-#include "advisor/prune_offer.h"
-#include "advisor/review.h"
+#include "advisor/rules/review.h"
+#include "advisor/savings/prune_offer.h"
 #include "analyzer/analyze.h"
 #include "analyzer/support/scratch.h"
-#include "reports/audit_report.h"
-#include "reports/read_report.h"
+#include "reports/audit/audit_report.h"
+#include "reports/diff/read_report.h"
 #include "slimmer/prune/library_pruner.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -5,7 +5,8 @@
 
 void tare::fuzz(Bytes input) {
   const Policy policy = read_budget_file(input);
-  const Snapshot release{.path = "app.apk", .kind = "apk", .files = {{"libs/a.aar!/jni/arm64-v8a/liba.so"}}};
+  const Snapshot release{
+      .path = "app.apk", .kind = InputKind::apk, .files = {{"libs/a.aar!/jni/arm64-v8a/liba.so"}}};
   for (const Budget& budget : policy.budgets) {
     PathPattern(budget.name).matches(release.files.front().path);
     allowing_errors([&] { refuse_pattern_slips(budget.name, release); });

@@ -6,6 +6,7 @@
 
 #include "analyzer/support/bytes.h"
 #include "analyzer/support/error.h"
+#include "runtimes/all.h"
 
 namespace tare {
 
@@ -28,6 +29,7 @@ void allowing_errors(Read read) {
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  tare::use_runtimes(tare::all_runtimes());
   tare::allowing_errors([&] { tare::fuzz({data, size}); });
   return 0;
 }

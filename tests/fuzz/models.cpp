@@ -1,4 +1,4 @@
-#include "analyzer/models/find_models.h"
+#include "analyzer/ml/find_models.h"
 #include "analyzer/package/zip.h"
 #include "tests/fuzz/fuzz.h"
 

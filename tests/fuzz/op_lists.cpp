@@ -1,4 +1,4 @@
-#include "analyzer/models/op_list.h"
+#include "analyzer/ml/op_lists/op_list.h"
 #include "tests/fuzz/fuzz.h"
 
 void tare::fuzz(Bytes input) {

@@ -1,4 +1,4 @@
-#include "analyzer/models/model_clues.h"
+#include "analyzer/ml/model_clues.h"
 #include "analyzer/package/opaque_file.h"
 #include "analyzer/package/packed_file.h"
 #include "tests/fuzz/fuzz.h"

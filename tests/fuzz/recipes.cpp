@@ -1,4 +1,4 @@
-#include "advisor/recipes/recipe_json.h"
+#include "advisor/recipe/recipe_json.h"
 #include "tests/fuzz/fuzz.h"
 
 void tare::fuzz(Bytes input) {

@@ -1,6 +1,6 @@
 // A saved report, as `tare diff` and budgets read it. It cannot differ from itself.
 #include "advisor/diff/diff.h"
-#include "reports/read_report.h"
+#include "reports/diff/read_report.h"
 #include "tests/fuzz/fuzz.h"
 
 void tare::fuzz(Bytes input) {

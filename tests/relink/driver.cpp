@@ -3,9 +3,9 @@
 //   relink_driver LIBRARY OUTPUT CUT...  call:SITE, slot:SLOT:TARGET, initialiser:SLOT or export:NAME
 #include <fmt/core.h>
 
+#include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
-#include "analyzer/support/output.h"
 #include "analyzer/support/text.h"
 #include "slimmer/relink/relink.h"
 

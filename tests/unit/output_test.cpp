@@ -1,4 +1,4 @@
-#include "analyzer/support/output.h"
+#include "analyzer/output/output.h"
 
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"

@@ -75,7 +75,8 @@ TEST_CASE("nested archives share what is left of their container's budget") {
   const std::vector<std::optional<uint64_t>> shares = share_budget(entries, 1'000'000);
   CHECK_FALSE(shares[0]);
   CHECK(*shares[1] + *shares[2] <= 500'000);
-  CHECK(*shares[1] > 2 * *shares[2]);
+  CHECK(*shares[1] > *shares[2]);
+  CHECK(*shares[2] > 125'000);  // more than its size alone would get it
 }
 
 }  // namespace

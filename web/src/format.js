@@ -60,15 +60,5 @@ export function baseName(path) {
 
 /** @param {Library} library */
 export function runtimeTitle({ runtime }) {
-  /** @type {Record<string, string>} */
-  const titles = {
-    tflite: "TensorFlow Lite",
-    flex: "Flex delegate",
-    onnxruntime: "ONNX Runtime",
-    tensorflow: "TensorFlow",
-    nd4j: "ND4J",
-    tvm: "TVM",
-    executorch: "ExecuTorch",
-  };
-  return runtime ? `${titles[runtime.name] ?? runtime.name} ${runtime.version ?? ""}`.trim() : "";
+  return runtime ? `${runtime.title} ${runtime.version ?? ""}`.trim() : "";
 }

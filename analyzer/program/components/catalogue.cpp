@@ -44,7 +44,7 @@ uint32_t Catalogue::component_named(std::string_view name) {
 
 Catalogue::Clue Catalogue::clue_named(std::string name) {
   if (name.empty()) return no_clue;
-  // A project spells itself "sherpa-onnx" in paths and "sherpa_onnx" in code.
+  // A project spells itself with a hyphen in paths and an underscore in code.
   std::ranges::replace(name, '-', '_');
   const std::string key = lower_case(name);
   const auto [found, is_new] = unlisted_.try_emplace(key, clues_.size());

@@ -1,0 +1,17 @@
+#include "advisor/rules/advice.h"
+
+#include "advisor/rules/rules.h"
+
+namespace tare {
+
+Advice advise(const Inventory& inventory, Workers& workers) {
+  Advice advice;
+  advice.libraries.resize(inventory.libraries.size());
+  workers.for_each(inventory.libraries.size(), [&](size_t i) {
+    advice.libraries[i] = advise_library(inventory, inventory.libraries[i], workers);
+  });
+  advice.findings = run_rules({inventory, advice.libraries});
+  return advice;
+}
+
+}  // namespace tare

@@ -1,0 +1,36 @@
+// Whether `tare prune` can slim a library, which kernels it keeps, and about what that gives.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "advisor/savings/library_advice.h"
+
+namespace tare {
+
+bool is_prunable_runtime(const Library& library);
+
+// Why the library's own state rules pruning out; nothing if it does not. It has a prunable runtime.
+std::optional<std::string> prune_obstacle(const Library& library, const Coverage& coverage);
+
+// A flag for each registration.
+std::vector<bool> kept_by_prune(const Library& library, const Coverage& coverage);
+
+// Marks the program as pruning would, and weighs what dies.
+std::optional<Saving> price_pruning(const Library& library, const Coverage& coverage, Workers& workers);
+
+struct PruneOffer {
+  uint64_t bytes_after = 0;
+  std::optional<uint64_t> download_bytes_after;
+  Basis basis = Basis::predicted;
+};
+
+// Nothing if pruning would be refused, or would remove no op.
+std::optional<PruneOffer> prune_offer(const Library& library, const LibraryAdvice& advice);
+
+// The same, unless `tare prune` could not write the input that holds the library.
+std::optional<PruneOffer> prune_offer(const Inventory& inventory, const Library& library,
+                                      const LibraryAdvice& advice);
+
+}  // namespace tare

@@ -1,0 +1,47 @@
+// What one runtime's rebuild can save besides its unused ops. A runtime sets only what it has.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "advisor/needs/needs.h"
+#include "advisor/savings/library_advice.h"
+
+namespace tare {
+
+struct Removal;
+
+// A part that a build can leave out, and the component that its code is.
+struct PartSwitch {
+  Feature feature;
+  std::string_view component;
+  bool runs_by_default = false;
+};
+
+struct SavingRules {
+  bool can_be_pruned = false;  // its registrations have the cuts that take them out
+  // Whether pruning keeps this kernel of an op that no model needs.
+  bool (*survives_pruning)(const Registration& kernel) = nullptr;
+
+  std::vector<PartSwitch> optional_parts;
+  bool has_lever_effects = false;  // its folder has data/lever_effects.tsv, from real builds
+  // Whether a lever of that table is still to be pulled on this library; null if each always is.
+  bool (*is_lever_open)(std::string_view lever, const Library& library, const Needs& needs) = nullptr;
+
+  // Whether an export leaves the library along with its kernel, unless another library imports it.
+  bool (*is_kernel_export)(const Instance& runtime, std::string_view symbol) = nullptr;
+  // For a build with no export list: the exports that stay, whoever imports them.
+  bool (*stays_exported)(std::string_view symbol) = nullptr;
+  // For a build whose type limits act on all its code: adds what they remove. Nothing if they remove nothing.
+  std::optional<Basis> (*remove_types)(const Library& library, const Needs& needs,
+                                       Removal& removal) = nullptr;
+};
+
+inline const SavingRules& saving_rules(const Library& library) {
+  static const SavingRules none;
+  const SavingRules* rules = library.runtime ? library.runtime->definition->savings : nullptr;
+  return rules != nullptr ? *rules : none;
+}
+
+}  // namespace tare

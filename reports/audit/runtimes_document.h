@@ -1,0 +1,11 @@
+#pragma once
+
+#include "advisor/rules/advice.h"
+#include "reports/format/document.h"
+
+namespace tare {
+
+// The audit's part on each runtime: a row for each ABI, then the details of one.
+Document runtimes_document(const Inventory& inventory, const Advice& advice, bool shows_all);
+
+}  // namespace tare

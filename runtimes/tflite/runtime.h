@@ -1,0 +1,24 @@
+// The parts that runtime.cpp puts together for TensorFlow Lite.
+#pragma once
+
+#include "analyzer/ml/runtime.h"
+
+namespace tare {
+
+extern const Runtime tflite_runtime;
+
+void read_tflite_kernels(const Program& program, Instance& runtime, Workers& workers);
+
+// The flags that tell benchmark_model what to feed a model.
+std::vector<std::string> tflite_benchmark_arguments(const Model& model);
+
+extern const ModelFormat tflite_format;
+
+extern const Vocabulary tflite_vocabulary;
+extern const NeedRules tflite_needs;
+extern const SavingRules tflite_savings;
+extern const RecipeWriter tflite_recipe;
+extern const Runner tflite_runner;
+extern const BenchmarkTool tflite_benchmark;
+
+}  // namespace tare
