@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/elf/prune_note.h"
 #include "analyzer/ml/runtime.h"
 #include "analyzer/program/program.h"
 #include "analyzer/support/error.h"
@@ -87,6 +88,9 @@ void find_runtime(Library& library, const AnalysisRequest& request, Workers& wor
       continue;
     }
     runtime->definition = definition;
+    // Its strings may have stayed.
+    for (const std::string& part : read_prune_note(*library.image).value_or(PruneNote()).dropped_parts)
+      runtime->features.erase({part});
     runtime->step_limit = request.limits.steps;
     library.runtime = std::move(runtime);
     const std::string gap = request.map_kernels ? map_kernels(library, workers) : "";

@@ -1,5 +1,6 @@
 #include "slimmer/prune/prune.h"
 
+#include "advisor/recipe/levers.h"
 #include "analyzer/output/output.h"
 #include "cli/commands.h"
 #include "cli/doubt.h"
@@ -16,6 +17,7 @@ namespace {
 struct PruneOptions : SharedOptions {
   PruneRequest prune;
   std::string input;
+  std::vector<std::string> drop;
   SigningOptions signing;
   bool skips_verifying = false;
   RunOptions run;
@@ -26,6 +28,7 @@ ExitCode run_prune(const PruneOptions& options) {
   PruneRequest request = options.prune;
   request.analysis = options.request;
   request.analysis.inputs = {options.input};
+  request.drop.names.insert(options.drop.begin(), options.drop.end());
   request.verifies = !options.skips_verifying;
   apply_run_options(options.run, request.job);
   for (const GivenInput& input : request.job.inputs) refuse_to_replace(request.output, {input.file});
@@ -58,6 +61,10 @@ void add_prune_command(CommandLine& command_line) {
   add_shared_options(command, *options);
   command.flag("--shrink", options->prune.drops_pages,
                "Drop dead pages, to lower the installed size too; not yet run on a device");
+  command.option("--drop", options->drop,
+                 "Parts to take out too; without an accelerator, models may run slower");
+  command.split_on_commas("--drop");
+  command.restrict_to("--drop", droppable_features());
   command.flag("--no-verify", options->skips_verifying,
                "Write the pruned libraries without loading or running them");
   add_run_options(command, options->prune.job, options->run);

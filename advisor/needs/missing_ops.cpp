@@ -30,6 +30,15 @@ bool is_pruned(const Library& library) {
   return library.image && read_prune_note(*library.image);
 }
 
+// Only the note tells of these: the kernel is registered all the same.
+std::optional<Mismatch> check_pruned_types(const std::optional<PruneNote>& note, const ModelOp& op) {
+  if (!note || !note->removed_types.contains(op.op)) return std::nullopt;
+  std::vector<std::string> lost;
+  std::ranges::set_intersection(op.types, note->removed_types.at(op.op), std::back_inserter(lost));
+  if (lost.empty()) return std::nullopt;
+  return Mismatch{Gap::type, fmt::format("its code for {} was pruned", join(lost, " and "))};
+}
+
 bool is_in_neighbour(const Inventory& inventory, const Library& library, const OpId& op) {
   return std::ranges::any_of(neighbours_of(inventory, library), [&](const Library* other) {
     return other->holds(*library.runtime->definition) && !kernels_of(*other->runtime, op).empty();
@@ -87,6 +96,7 @@ std::vector<MissingOp> find_missing_ops(const Inventory& inventory, const Librar
   // With no kernel read at all, as for a CPU that is not mapped, there is nothing to set the models against.
   if (runtime.registrations.empty() && !runtime.complete) return {};
   const NeedRules& rules = need_rules(runtime);
+  const std::optional<PruneNote> note = library.image ? read_prune_note(*library.image) : std::nullopt;
   std::vector<MissingOp> missing;
   for (const Model* model : needs.models) {
     if (is_foreign(inventory, library, *model)) continue;
@@ -99,6 +109,7 @@ std::vector<MissingOp> find_missing_ops(const Inventory& inventory, const Librar
     }
     for (const ModelOp& op : ops_for_runtime(*model, *runtime.definition)) {
       auto mismatch = rules.check_op(runtime, *model, op);
+      if (!mismatch) mismatch = check_pruned_types(note, op);
       if (!mismatch || (rules.is_supplied != nullptr && rules.is_supplied(inventory, library, mismatch->gap)))
         continue;
       if (rules.shares_kernels && is_in_neighbour(inventory, library, op.op)) continue;

@@ -91,7 +91,7 @@ LibraryAdvice advise_library(const Inventory& inventory, const Library& library,
     advice.ladder = forecast_kernels(library, needs, coverage, prices, workers);
     all_kernels = prices.remove_all_but(std::vector<bool>(registrations.size())).bytes;
   };
-  const auto price_prune = [&] { advice.pruning = price_pruning(library, coverage, workers); };
+  const auto price_prune = [&] { advice.pruning = price_pruning(library, needs, coverage, workers); };
   workers.for_each(3, [&](size_t task) {
     task == 0 ? price_parts() : task == 1 ? price_ops() : price_prune();
   });

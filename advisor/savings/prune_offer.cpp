@@ -49,24 +49,13 @@ std::optional<std::string> prune_obstacle(const Library& library, const Coverage
                      read_prune_note(image) ? "prune the original library instead" : "see tare audit");
 }
 
-// An op keeps all its versions and types: they share most of their code.
-std::vector<bool> kept_by_prune(const Library& library, const Coverage& coverage) {
-  const std::vector<Registration>& kernels = library.runtime->registrations;
-  const auto survives = saving_rules(library).survives_pruning;
-  std::vector<bool> kept(kernels.size(), true);
-  for (const OpCoverage& op : coverage.ops) {
-    if (op.status != OpStatus::unused) continue;
-    for (const size_t index : op.registrations) kept[index] = survives != nullptr && survives(kernels[index]);
-  }
-  return kept;
-}
-
-std::optional<Saving> price_pruning(const Library& library, const Coverage& coverage, Workers& workers) {
+std::optional<Saving> price_pruning(const Library& library, const Needs& needs, const Coverage& coverage,
+                                    Workers& workers) {
   if (!is_prunable_runtime(library) || library.runtime->embedded || !coverage.known ||
       prune_obstacle(library, coverage))
     return std::nullopt;
-  const CutPlan plan = plan_cuts(library.runtime->registrations, kept_by_prune(library, coverage));
-  if (!plan.removes_any()) return std::nullopt;
+  const PrunePlan plan = plan_pruning(library, needs, coverage);
+  if (!plan.changes_anything()) return std::nullopt;
   const Program& program = *library.program;
   const Removal removal = blanked_atoms(program, mark(program, plan.cuts, Goal::rewrite));
   if (removal.bytes == 0) return std::nullopt;

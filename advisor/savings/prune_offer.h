@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "advisor/savings/library_advice.h"
+#include "advisor/savings/prune_plan.h"
 
 namespace tare {
 
@@ -14,11 +15,9 @@ bool is_prunable_runtime(const Library& library);
 // Why the library's own state rules pruning out; nothing if it does not. It has a prunable runtime.
 std::optional<std::string> prune_obstacle(const Library& library, const Coverage& coverage);
 
-// A flag for each registration.
-std::vector<bool> kept_by_prune(const Library& library, const Coverage& coverage);
-
 // Marks the program as pruning would, and weighs what dies.
-std::optional<Saving> price_pruning(const Library& library, const Coverage& coverage, Workers& workers);
+std::optional<Saving> price_pruning(const Library& library, const Needs& needs, const Coverage& coverage,
+                                    Workers& workers);
 
 struct PruneOffer {
   uint64_t bytes_after = 0;

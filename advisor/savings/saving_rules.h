@@ -10,6 +10,7 @@
 
 namespace tare {
 
+struct PrunePlan;
 struct Removal;
 
 // A part that a build can leave out, and the component that its code is.
@@ -17,12 +18,17 @@ struct PartSwitch {
   Feature feature;
   std::string_view component;
   bool runs_by_default = false;
+  // Adds the cuts after which asking for it gives the runtime's ordinary error. False, with the plan as it
+  // was, if it cannot find them.
+  bool (*drop)(const Library& library, PrunePlan& plan) = nullptr;
 };
 
 struct SavingRules {
   bool can_be_pruned = false;  // its registrations have the cuts that take them out
   // Whether pruning keeps this kernel of an op that no model needs.
   bool (*survives_pruning)(const Registration& kernel) = nullptr;
+  // Adds what can go besides whole kernels.
+  void (*cut_deeper)(const Library& library, const Needs& needs, PrunePlan& plan) = nullptr;
 
   std::vector<PartSwitch> optional_parts;
   bool has_lever_effects = false;  // its folder has data/lever_effects.tsv, from real builds

@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include <string>
 #include "analyzer/support/bytes.h"
 
 namespace tare {
@@ -35,5 +36,9 @@ inline int64_t signed_field(uint32_t word, unsigned lowest, unsigned width) {
 // The 64 bits that an ARM vector instruction's 8-bit immediate stands for. `mode` says where they go in each
 // lane, and `is_inverse` either inverts them or, in the last mode, makes each bit a byte.
 uint64_t expand_vector_immediate(uint64_t byte, unsigned mode, bool is_inverse);
+
+inline std::string code_of(std::initializer_list<uint32_t> words) {
+  return {reinterpret_cast<const char*>(words.begin()), words.size() * sizeof(uint32_t)};
+}
 
 }  // namespace tare

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include <string>
 #include "analyzer/cpu/reference.h"
 #include "analyzer/cpu/steps.h"
 #include "analyzer/elf/address_set.h"
@@ -95,6 +96,11 @@ struct Target {
   // What stands for the call at `site`, which has the Thumb bit, once it is skipped: a no-op of the same
   // length, or a return for a tail call. Empty if there is no such call, as for a conditional one.
   std::string_view (*skip_call)(Bytes code, uint64_t site) = nullptr;
+  // A whole function that returns this number. `entry` has the Thumb bit.
+  std::string (*return_constant)(uint64_t entry, uint8_t value) = nullptr;
+  // What stands for a conditional branch once it always goes one way, in the same length. Empty for any other
+  // instruction. Null for a CPU whose code may have data in it.
+  std::string (*settle_branch)(Bytes instruction, bool is_taken) = nullptr;
   uint32_t trap = 0;           // what dead code is filled with, at addresses that divide by four
   uint8_t last_trap_byte = 0;  // in place of its highest, where live code follows
 };

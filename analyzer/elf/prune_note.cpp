@@ -33,6 +33,9 @@ std::optional<PruneNote> read_prune_note(const Image& image) {
     if (fields[0] == "version") note.tare_version = fields[1];
     if (fields[0] == "blanked")
       std::from_chars(fields[1].data(), fields[1].data() + fields[1].size(), note.blanked_bytes);
+    if (fields[0] == "dropped") note.dropped_parts = {fields.begin() + 1, fields.end()};
+    for (size_t i = 3; fields[0] == "removed-types" && i < fields.size(); ++i)
+      note.removed_types[{std::string(fields[1]), std::string(fields[2])}].emplace(fields[i]);
     for (const auto& [key, ops] : op_lists) {
       for (size_t i = 2; key == fields[0] && i < fields.size(); ++i)
         (note.*ops).insert({std::string(fields[1]), std::string(fields[i])});
@@ -52,6 +55,10 @@ std::string write_prune_note(const PruneNote& note) {
       text += '\t' + printable(op.name);
     }
   }
+  for (const auto& [op, types] : note.removed_types)
+    text += fmt::format("\nremoved-types\t{}\t{}\t{}", printable(op.domain), printable(op.name),
+                        join(types, "\t"));
+  if (!note.dropped_parts.empty()) text += "\ndropped\t" + join(note.dropped_parts, "\t");
   text.resize(text.size() / 4 * 4 + 4);
   const NoteHeader header{.text_size = static_cast<uint32_t>(text.size())};
   return std::string(reinterpret_cast<const char*>(&header), sizeof header) + text;

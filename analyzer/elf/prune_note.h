@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include <map>
 #include "analyzer/elf/image.h"
 #include "analyzer/ml/op_id.h"
 
@@ -17,6 +18,8 @@ struct PruneNote {
   std::set<OpId> kept_ops;
   std::set<OpId> removed_ops;
   uint64_t blanked_bytes = 0;
+  std::map<OpId, std::set<std::string>> removed_types;  // of ops that stay
+  std::set<std::string> dropped_parts;                  // as --drop names them
 };
 
 // Nothing if there is none, or it is damaged.

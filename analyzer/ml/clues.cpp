@@ -96,12 +96,14 @@ std::optional<std::string> version_near(const Program& program, std::vector<uint
 }
 
 std::vector<uint32_t> users_of_text(const Program& program, std::string_view text) {
-  std::vector<uint32_t> users;
+  std::vector<bool> holds_it(program.atoms.size());
   for (const uint64_t address : find_text(*program.image, text)) {
-    const uint32_t string = program.atom_at(address);
-    for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
-      if (std::ranges::binary_search(program.uses[atom], string)) users.push_back(atom);
-    }
+    if (const uint32_t string = program.atom_at(address); string != no_atom) holds_it[string] = true;
+  }
+  std::vector<uint32_t> users;
+  for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
+    if (std::ranges::any_of(program.uses[atom], [&](uint32_t used) { return holds_it[used]; }))
+      users.push_back(atom);
   }
   return users;
 }

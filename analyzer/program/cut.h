@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <variant>
 
+#include <string>
+#include "analyzer/elf/image.h"
 #include "analyzer/program/edge.h"
 
 namespace tare {
@@ -26,6 +28,28 @@ struct IgnoreAddress {
   uint64_t function;
   uint64_t address;
   auto operator<=>(const IgnoreAddress&) const = default;
+};
+
+// New instructions in place of old ones. They refer to nothing outside their own function, so they move with
+// it.
+struct Overwrite {
+  uint64_t address;
+  std::string code;
+  auto operator<=>(const Overwrite&) const = default;
+};
+
+// An entry of a jump table becomes a copy of another.
+struct RedirectCase {
+  uint64_t entry;
+  uint64_t other_entry;
+  uint8_t size;
+  auto operator<=>(const RedirectCase&) const = default;
+};
+
+// Code that the cuts beside this one make unreachable, within a function that may stay.
+struct DropCode {
+  AddressRange range;
+  auto operator<=>(const DropCode&) const = default;
 };
 
 struct DropInitialiser {
@@ -55,7 +79,7 @@ struct OmitAtom {
   auto operator<=>(const OmitAtom&) const = default;
 };
 
-using Cut = std::variant<SkipCall, RedirectSlot, IgnoreAddress, DropInitialiser, DropExport, Keep, OmitEdge,
-                         OmitAtom>;
+using Cut = std::variant<SkipCall, RedirectSlot, IgnoreAddress, Overwrite, RedirectCase, DropCode,
+                         DropInitialiser, DropExport, Keep, OmitEdge, OmitAtom>;
 
 }  // namespace tare

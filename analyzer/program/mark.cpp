@@ -19,11 +19,20 @@ std::vector<AddressRange> cut_sites(const Program& program, std::span<const Cut>
       sites.push_back({start, start + program.target->skip_call(image.bytes_at(start), call->site).size()});
     } else if (const auto* redirect = std::get_if<RedirectSlot>(&cut)) {
       sites.push_back({redirect->slot, redirect->slot + 1});
+    } else if (const auto* patch = std::get_if<Overwrite>(&cut)) {
+      sites.push_back({patch->address, patch->address + patch->code.size()});
+    } else if (const auto* dropped = std::get_if<DropCode>(&cut)) {
+      sites.push_back(dropped->range);
     } else if (const auto* initialiser = std::get_if<DropInitialiser>(&cut)) {
       sites.push_back({initialiser->slot, initialiser->slot + 1});
     }
   }
-  return sorted_set(std::move(sites));
+  std::vector<AddressRange> apart;
+  for (const AddressRange& site : sorted_set(std::move(sites))) {
+    if (apart.empty() || site.start >= apart.back().end) apart.push_back(site);
+    apart.back().end = std::max(apart.back().end, site.end);
+  }
+  return apart;
 }
 
 // An edge goes only if all the references that make it do.

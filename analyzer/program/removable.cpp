@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "analyzer/cpu/target.h"
+#include "analyzer/program/program.h"
 #include "analyzer/support/sorted_set.h"
 
 namespace tare {
@@ -31,6 +33,21 @@ CutPlan plan_cuts(std::span<const Removable* const> removables, const std::vecto
   }
   plan.cuts = sorted_set(std::move(plan.cuts));
   return plan;
+}
+
+std::vector<Cut> return_constant(const Program& program, uint64_t entry, uint8_t value) {
+  const uint32_t atom = program.function_at(entry);
+  if (atom == no_atom) return {};
+  AddressRange body = program.range_of(atom);
+  // One of ARM's records may cover several functions.
+  const auto bounded = std::ranges::lower_bound(program.functions, body.start, {}, &AddressRange::start);
+  if (!program.target->has_arm_unwind_tables) {
+    if (bounded == program.functions.end() || bounded->start != body.start) return {};
+    body = *bounded;
+  }
+  const std::string code = program.target->return_constant(entry, value);
+  if (code.size() > body.end - body.start) return {};
+  return {Overwrite{body.start, code}, DropCode{{body.start + code.size(), body.end}}};
 }
 
 }  // namespace tare

@@ -9,6 +9,8 @@
 
 namespace tare {
 
+struct Program;
+
 // Something that a library can do without, such as a kernel, and how it goes.
 struct Removable {
   // In a rebuild.
@@ -35,5 +37,9 @@ struct CutPlan {
 
 // A cut is made only if everything that lists it goes, so one that is not wanted may yet have to stay.
 CutPlan plan_cuts(std::span<const Removable* const> removables, const std::vector<bool>& is_wanted);
+
+// The cuts that make the function at `entry`, which has the Thumb bit, return `value` at once. None if it is
+// too short for that, or its bounds are unknown.
+std::vector<Cut> return_constant(const Program& program, uint64_t entry, uint8_t value);
 
 }  // namespace tare

@@ -46,16 +46,16 @@ class Driver {
     const Coverage coverage = cover(inventory_, library_);
     if (!coverage.known) throw Error("the model cannot be read");
     if (const auto obstacle = prune_obstacle(library_, coverage)) throw Error("{}", *obstacle);
-    const std::vector<bool> kept = kept_by_prune(library_, coverage);
-    const size_t number = std::ranges::find(plans_, kept) - plans_.begin();
-    if (number == plans_.size()) plans_.push_back(kept);
+    PrunePlan made = plan_pruning(library_, find_needs(inventory_, library_), coverage);
+    const size_t number = std::ranges::find(plans_, made.cuts, &PrunePlan::cuts) - plans_.begin();
+    if (number == plans_.size()) plans_.push_back(std::move(made));
     return number;
   }
 
   Workers workers_{1};
   Inventory inventory_;
   const Library& library_;
-  std::vector<std::vector<bool>> plans_;
+  std::vector<PrunePlan> plans_;
 };
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include "advisor/needs/neighbours.h"
 #include "advisor/savings/saving_rules.h"
 #include "runtimes/flex/needs.h"
+#include "runtimes/tflite/cases.h"
+#include "runtimes/tflite/delegates.h"
 #include "runtimes/tflite/exported_kernels.h"
 #include "runtimes/tflite/runtime.h"
 
@@ -52,10 +54,12 @@ const NeedRules tflite_needs{.check_op = check_op,
                                  },
                              .op_of_export = op_of_register_function};
 
-const SavingRules tflite_savings{.can_be_pruned = true,
-                                 .optional_parts = {{feature::xnnpack, "XNNPACK", true},
-                                                    {feature::nnapi, "NNAPI"},
-                                                    {feature::gpu, "TFLite GPU delegate"}},
-                                 .has_lever_effects = true};
+const SavingRules tflite_savings{
+    .can_be_pruned = true,
+    .cut_deeper = drop_tflite_cases,
+    .optional_parts = {{feature::xnnpack, "XNNPACK", true, drop_xnnpack_delegate},
+                       {feature::nnapi, "NNAPI", false, drop_nnapi_delegate},
+                       {feature::gpu, "TFLite GPU delegate"}},
+    .has_lever_effects = true};
 
 }  // namespace tare

@@ -1,6 +1,7 @@
 #include <flatbuffers/flatbuffers.h>
 #include <algorithm>
 
+#include "analyzer/elf/prune_note.h"
 #include "runtimes/tflite/op_codes.h"
 #include "runtimes/tflite/runtime.h"
 #include "slimmer/verify/runner.h"
@@ -58,11 +59,16 @@ std::string tflite_probe(const Library& library, const Registration& kernel) {
 
 }  // namespace
 
-const Runner tflite_runner{
-    .entry_point = "TfLiteInterpreterCreate",
-    .greeting = "Initialized TensorFlow Lite",
-    .signature_export = "TfLiteInterpreterGetSignatureKey",
-    .has_xnnpack = [](const Library& library) { return exports(library, "TfLiteXNNPackDelegateCreate"); },
-    .probe_model = tflite_probe};
+const Runner tflite_runner{.entry_point = "TfLiteInterpreterCreate",
+                           .greeting = "Initialized TensorFlow Lite",
+                           .signature_export = "TfLiteInterpreterGetSignatureKey",
+                           .has_xnnpack =
+                               [](const Library& library) {
+                                 const bool is_gone = library.runtime &&
+                                                      !library.runtime->features.contains(feature::xnnpack) &&
+                                                      read_prune_note(*library.image);
+                                 return exports(library, "TfLiteXNNPackDelegateCreate") && !is_gone;
+                               },
+                           .probe_model = tflite_probe};
 
 }  // namespace tare

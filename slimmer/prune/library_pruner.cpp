@@ -8,19 +8,20 @@
 
 namespace tare {
 
-PrunedLibrary prune_kernels(const Library& library, const std::vector<bool>& kept, bool drops_pages) {
+PrunedLibrary prune_kernels(const Library& library, const PrunePlan& plan, bool drops_pages) {
   const Image& image = *library.image;
   const std::vector<Registration>& kernels = library.runtime->registrations;
-  const CutPlan plan = plan_cuts(kernels, kept);
   PrunedLibrary pruned{image.file, read_prune_note(image).value_or(PruneNote()), plan.is_removed};
   pruned.note.kept_ops.clear();
   for (size_t i = 0; i < kernels.size(); ++i) {
     (plan.is_removed[i] ? pruned.note.removed_ops : pruned.note.kept_ops).insert(kernels[i].op);
-    if (!kept[i] && !plan.is_removed[i]) pruned.stuck_ops.insert(kernels[i].op);
   }
   // An op that lost only some providers' kernels can no longer be relied on.
   std::erase_if(pruned.note.kept_ops, [&](const OpId& op) { return pruned.note.removed_ops.contains(op); });
-  if (!plan.removes_any()) return pruned;
+  for (const auto& [op, types] : plan.removed_types)
+    pruned.note.removed_types[op].insert(types.begin(), types.end());
+  pruned.note.dropped_parts.insert(plan.dropped_parts.names.begin(), plan.dropped_parts.names.end());
+  if (!plan.changes_anything()) return pruned;
 
   Relinked relinked = relink(*library.program, plan.cuts, drops_pages);
   pruned.dropped_bytes = relinked.dropped_bytes;

@@ -3,6 +3,7 @@
 #include <set>
 #include <vector>
 
+#include "advisor/savings/prune_plan.h"
 #include "analyzer/elf/prune_note.h"
 #include "analyzer/inventory.h"
 #include "analyzer/support/workers.h"
@@ -10,17 +11,15 @@
 namespace tare {
 
 struct PrunedLibrary {
-  Blob file;  // the original itself, if no kernel was removed
+  Blob file;  // the original itself, if nothing was removed
   PruneNote note;
   std::vector<bool> is_removed;  // per registration
-  std::set<OpId> stuck_ops;      // unused, but with a kernel that cannot be unregistered
   uint64_t dropped_bytes = 0;
 };
 
 // Each throws Error with the reason why the library cannot be pruned.
 
-// `library` has no prune_obstacle(), and `kept` a flag for each of its registrations.
-PrunedLibrary prune_kernels(const Library& library, const std::vector<bool>& kept, bool drops_pages);
+PrunedLibrary prune_kernels(const Library& library, const PrunePlan& plan, bool drops_pages);
 
 // Reads the result's machine code afresh: it must register the kernels that were to stay, and no others.
 Library check_pruned(const Library& original, const PrunedLibrary& pruned, Workers& workers);

@@ -25,7 +25,9 @@ namespace fs = std::filesystem;
 
 struct Task {
   const Library* library;
+  Needs needs;
   Coverage coverage;
+  PrunePlan plan;
   PrunedLibrary pruned;
   std::optional<Library> reread;  // if it changed
   std::string refusal;
@@ -116,7 +118,7 @@ class Pruning {
                "this model cannot be read, so its ops are unknown; pass a readable copy of the same name "
                "with --model, or its ops with --ops and --all-models");
       }
-      Task task{&library, cover(inventory_, library)};
+      Task task{&library, needs, cover(inventory_, library)};
       if (const auto obstacle = prune_obstacle(library, task.coverage)) refuse(library.path, *obstacle);
       if (library.runtime->embedded)
         warn(library.path,
@@ -138,7 +140,11 @@ class Pruning {
 
   PruneOutcome prune_library(Task& task) const {
     const Library& library = *task.library;
-    task.pruned = prune_kernels(library, kept_by_prune(library, task.coverage), request_.drops_pages);
+    task.plan = plan_pruning(library, task.needs, task.coverage, request_.drop);
+    if (!task.plan.stuck_parts.empty())
+      throw Error("tare cannot take {} out of this build; leave it out of --drop, or see tare recipe",
+                  join(task.plan.stuck_parts.names, " or "));
+    task.pruned = prune_kernels(library, task.plan, request_.drops_pages);
     const Bytes before = library.image->file.bytes;
     const Bytes after = task.pruned.file.bytes;
     const bool changed = after.data() != before.data();
@@ -146,7 +152,7 @@ class Pruning {
       task.reread = check_pruned(library, task.pruned, workers_);
       task.reread->input = library.input;
     }
-    if (!changed && !task.pruned.stuck_ops.empty() && task.pruned.note.tare_version.empty())
+    if (!changed && !task.plan.stuck_ops.empty() && task.pruned.note.tare_version.empty())
       throw Error(
           "it registers its kernels in a way that tare cannot undo, such as in a loop or inlined; see tare "
           "recipe");
@@ -170,8 +176,8 @@ class Pruning {
     for (size_t i = 0; i < tasks_.size(); ++i) {
       const Task& task = tasks_[i];
       std::vector<std::string> stuck;
-      stuck.reserve(task.pruned.stuck_ops.size());
-      for (const OpId& op : task.pruned.stuck_ops) stuck.push_back(display_name(op));
+      stuck.reserve(task.plan.stuck_ops.size());
+      for (const OpId& op : task.plan.stuck_ops) stuck.push_back(display_name(op));
       if (!task.refusal.empty()) {
         refuse(task.library->path, task.refusal);
       } else if (!stuck.empty()) {

@@ -17,6 +17,7 @@ struct PruneRequest {
   AnalysisRequest analysis;  // with one input
   std::string output;
   bool drops_pages = false;
+  Features drop;
   bool verifies = true;
   Job job{.threads = 2};  // the settings of the runs that verify
   std::optional<SigningKey> key;

@@ -18,8 +18,12 @@ namespace tare {
 namespace {
 
 VerifyRequest settings_for(const PruneRequest& request) {
-  return {
-      .optimizations = {"xnnpack"}, .tolerance = 0, .job = request.job, .on_progress = request.on_progress};
+  // A library may use XNNPACK unasked, and its sums are then made in another order.
+  const double tolerance = request.drop.contains(feature::xnnpack) ? VerifyRequest().tolerance : 0;
+  return {.optimizations = {"xnnpack"},
+          .tolerance = tolerance,
+          .job = request.job,
+          .on_progress = request.on_progress};
 }
 
 // Whether a run that did not take place leaves nothing unproven. `has_passed`: another run of its model did.

@@ -58,6 +58,18 @@ void skip_calls(Link& link) {
   }
 }
 
+void overwrite_code(Link& link) {
+  for (const auto& [address, code] : link.cuts_of<Overwrite>()) {
+    if (!link.liveness.is_dead(address))
+      std::ranges::copy(as_bytes(code), link.file.at_address(address, code.size()).begin());
+  }
+}
+
+void redirect_cases(Link& link) {
+  for (const auto& [entry, other_entry, size] : link.cuts_of<RedirectCase>())
+    std::ranges::copy(link.file.at_address(other_entry, size), link.file.at_address(entry, size).begin());
+}
+
 void redirect_slots(Link& link) {
   for (const auto& [slot, target] : link.cuts_of<RedirectSlot>()) set_slot(link, slot, target);
 }

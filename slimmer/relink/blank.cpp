@@ -25,6 +25,12 @@ void blank_dead_objects(Link& link) {
     if (runs.empty() || runs.back().offset + runs.back().size != offset) runs.push_back({offset, 0});
     runs.back().size += bytes.size();
   }
+  for (const auto& [range] : link.cuts_of<DropCode>()) {
+    if (range.start == range.end || link.liveness.is_dead(range.start)) continue;
+    const std::span<uint8_t> bytes = link.file.at_address(range.start, range.end - range.start);
+    link.zero(bytes);
+    fill_with_traps(link, {range.start, range.end, Object::Kind::code}, bytes);
+  }
 }
 
 }  // namespace tare

@@ -47,6 +47,8 @@ struct Link {
 void blank_dead_objects(Link& link);
 
 void skip_calls(Link& link);
+void overwrite_code(Link& link);
+void redirect_cases(Link& link);
 void redirect_slots(Link& link);
 void drop_initialisers(Link& link);
 void drop_exports(Link& link);

@@ -11,6 +11,8 @@ Relinked relink(const Program& program, std::span<const Cut> cuts, bool drops_pa
 
   blank_dead_objects(link);
   skip_calls(link);
+  overwrite_code(link);
+  redirect_cases(link);
   redirect_slots(link);
   drop_initialisers(link);
   drop_exports(link);

@@ -29,6 +29,11 @@ void tare::fuzz(Bytes input) {
     if (!is_prunable_runtime(library)) continue;
     const Coverage coverage = cover(inventory, library);
     if (prune_obstacle(library, coverage)) continue;
-    check_pruned(library, prune_kernels(library, kept_by_prune(library, coverage), true), workers);
+    check_pruned(library,
+                 prune_kernels(library,
+                               plan_pruning(library, find_needs(inventory, library), coverage,
+                                            {feature::xnnpack, feature::nnapi}),
+                               true),
+                 workers);
   }
 }

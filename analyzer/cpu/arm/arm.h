@@ -10,6 +10,7 @@ void scan_arm_widely(const CodeRange& code, const Surroundings& around, std::vec
 bool ends_arm_flow(const CodeRange& code, const Surroundings& around);
 unsigned lift_arm(const cs_insn& instruction, bool is_thumb, StepWriter& out);
 CallingConvention arm_convention();
+std::string arm_returning(uint64_t entry, uint8_t value);
 std::string_view skip_arm_call(Bytes code, uint64_t site);
 
 // Whether the function that starts here is in the ARM instruction set rather than Thumb.

@@ -21,4 +21,9 @@ std::string_view skip_arm_call(Bytes code, uint64_t site) {
   return site % 2 == 0 ? replacement_for(code, in_arm) : replacement_for(code, in_thumb);
 }
 
+std::string arm_returning(uint64_t entry, uint8_t value) {
+  constexpr uint32_t mov_r0 = 0xe3a00000, bx_lr = 0xe12fff1e, both_in_thumb = 0x47702000;
+  return entry % 2 == 0 ? code_of({mov_r0 | value, bx_lr}) : code_of({both_in_thumb | value});
+}
+
 }  // namespace tare

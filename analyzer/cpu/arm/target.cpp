@@ -44,6 +44,7 @@ constinit const Target arm_target{.pointer_size = 4,
                                   .read_direct_call = read_thumb_call,
                                   .convention = arm_convention,
                                   .skip_call = skip_arm_call,
+                                  .return_constant = arm_returning,
                                   // As one instruction it is `udf`; as Thumb, `udf` and a branch to the next.
                                   .trap = 0xe7ffdefe,
                                   .last_trap_byte = 0xde};

@@ -58,6 +58,8 @@ constinit const Target arm64_target{.scan = scan_arm64,
                                     .read_direct_call = read_arm64_call,
                                     .convention = arm64_convention,
                                     .skip_call = skip_arm64_call,
+                                    .return_constant = arm64_returning,
+                                    .settle_branch = settle_arm64_branch,
                                     .trap = 0};
 
 }  // namespace tare

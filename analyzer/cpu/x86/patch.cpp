@@ -16,4 +16,17 @@ std::string_view skip_x86_call(Bytes code, uint64_t /*site*/) {
   return replacement_for(code, replacements);
 }
 
+std::string x86_returning(uint64_t /*entry*/, uint8_t value) {
+  return '\xb8' + code_of({value}) + '\xc3';  // mov $value, %eax; ret
+}
+
+// The jump ends where the branch did, so its distance stays.
+std::string settle_x86_branch(Bytes instruction, bool is_taken) {
+  using namespace std::string_literals;
+  const std::string_view code = as_text(instruction);
+  if (code.size() == 2 && instruction[0] >> 4 == 7) return is_taken ? "\xeb"s + code[1] : "\x66\x90";
+  if (code.size() != 6 || instruction[0] != 0x0f || instruction[1] >> 4 != 8) return {};
+  return is_taken ? "\x90\xe9"s.append(code.substr(2)) : "\x66\x0f\x1f\x44\x00\x00"s;
+}
+
 }  // namespace tare

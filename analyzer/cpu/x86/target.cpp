@@ -40,6 +40,8 @@ constinit const Target x86_64_target{.scan = scan_x86_64,
                                      .read_direct_call = read_x86_call,
                                      .convention = x86_64_convention,
                                      .skip_call = skip_x86_call,
+                                     .return_constant = x86_returning,
+                                     .settle_branch = settle_x86_branch,
                                      .trap = 0xcccccccc,
                                      .last_trap_byte = 0xcc};
 
@@ -56,6 +58,7 @@ constinit const Target x86_target{.pointer_size = 4,
                                   .read_direct_call = read_x86_call,
                                   .convention = x86_convention,
                                   .skip_call = skip_x86_call,
+                                  .return_constant = x86_returning,
                                   .trap = 0xcccccccc,
                                   .last_trap_byte = 0xcc};
 

@@ -15,6 +15,8 @@ bool is_x86_padding(Bytes bytes);
 void lift_x86(const cs_insn& instruction, unsigned word_size, StepWriter& out);
 CallingConvention x86_64_convention();
 CallingConvention x86_convention();
+std::string x86_returning(uint64_t entry, uint8_t value);
+std::string settle_x86_branch(Bytes instruction, bool is_taken);
 std::string_view skip_x86_call(Bytes code, uint64_t site);
 
 }  // namespace tare

@@ -1,0 +1,50 @@
+#include "advisor/savings/prune_plan.h"
+
+#include "advisor/savings/saving_rules.h"
+#include "analyzer/support/sorted_set.h"
+
+namespace tare {
+namespace {
+
+// An op keeps all its versions and types: they share most of their code.
+std::vector<bool> kept_by_prune(const Library& library, const Coverage& coverage) {
+  const std::vector<Registration>& kernels = library.runtime->registrations;
+  const auto survives = saving_rules(library).survives_pruning;
+  std::vector<bool> kept(kernels.size(), true);
+  for (const OpCoverage& op : coverage.ops) {
+    if (op.status != OpStatus::unused) continue;
+    for (const size_t index : op.registrations) kept[index] = survives != nullptr && survives(kernels[index]);
+  }
+  return kept;
+}
+
+void drop_parts(const Library& library, const Features& drop, PrunePlan& plan) {
+  for (const std::string& name : drop.names) {
+    if (!library.runtime->features.contains({name})) continue;
+    const std::vector<PartSwitch>& parts = saving_rules(library).optional_parts;
+    const auto part =
+        std::ranges::find(parts, name, [](const PartSwitch& each) { return each.feature.name; });
+    const bool is_dropped = part != parts.end() && part->drop != nullptr && part->drop(library, plan);
+    (is_dropped ? plan.dropped_parts : plan.stuck_parts).insert(Feature{name});
+  }
+}
+
+}  // namespace
+
+PrunePlan plan_pruning(const Library& library, const Needs& needs, const Coverage& coverage,
+                       const Features& drop) {
+  const std::vector<Registration>& kernels = library.runtime->registrations;
+  const std::vector<bool> kept = kept_by_prune(library, coverage);
+  CutPlan unregistered = plan_cuts(kernels, kept);
+  PrunePlan plan{.is_removed = std::move(unregistered.is_removed), .cuts = std::move(unregistered.cuts)};
+  drop_parts(library, drop, plan);
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    if (!kept[i] && !plan.is_removed[i]) plan.stuck_ops.insert(kernels[i].op);
+  }
+  const auto cut_deeper = saving_rules(library).cut_deeper;
+  if (cut_deeper != nullptr && plan.changes_anything()) cut_deeper(library, needs, plan);
+  plan.cuts = sorted_set(std::move(plan.cuts));
+  return plan;
+}
+
+}  // namespace tare
