@@ -61,10 +61,14 @@ bool link_table(const Program& program, Flow& flow, uint32_t jump) {
   const std::vector<Instruction>& code = flow.instructions;
   uint32_t check = jump;
   for (; !does(code[check], Operation::compare); --check) {
-    if (code[check].previous != std::vector{check - 1} || code[check].is_entry) return false;
+    if (code[check].previous != std::vector{check - 1} || code[check].is_entry ||
+        does(code[check], Operation::call))
+      return false;
   }
   uint32_t first = check;
-  while (check - first < longest_prelude && code[first].previous == std::vector{first - 1}) --first;
+  while (check - first < longest_prelude && code[first].previous == std::vector{first - 1} &&
+         !does(code[first - 1], Operation::call))
+    --first;
   Walk prelude(program);
   for (uint32_t index = first; index < check; ++index) prelude.run(code[index]);
 

@@ -105,6 +105,8 @@ class Switch {
     const auto is_open = [&](uint32_t index) {
       const Flow::Instruction& instruction = flow_.instructions[index];
       const auto is_decided = [&](uint32_t previous) { return decided_.contains(previous); };
+      // A function that the compiler outlined may change any register.
+      if (std::ranges::count(instruction.steps, Operation::call, &Step::operation) != 0) return true;
       return index != load_ &&
              (instruction.is_entry || !std::ranges::all_of(instruction.previous, is_decided));
     };

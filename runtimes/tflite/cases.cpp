@@ -51,7 +51,7 @@ bool reports_unsupported_type(const Image& image, uint32_t type, std::span<const
   const auto says = [&](std::string_view part) { return format.find(part) != std::string_view::npos; };
   if (!says("upport")) return false;
   if (calls.size() > 1) return says("%s") && is_type(calls.front().arguments[0]);
-  return says("ype") && says("%d") && is_type(arguments[2]);
+  return (says("ype") || says("float32")) && says("%d") && is_type(arguments[2]);
 }
 
 // The kept kernels that reach each function which only kernels reach.

@@ -1,5 +1,6 @@
 // Headers, symbols, relocations and unwind tables, and the atoms and objects that are cut from them.
 #include "analyzer/elf/places.h"
+#include "analyzer/emulator/switches.h"
 #include "analyzer/program/mark.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -15,6 +16,16 @@ void tare::fuzz(Bytes input) {
     // With nothing cut, nothing may go.
     const Liveness liveness = mark(program, {}, Goal::rewrite);
     for (uint32_t object = 0; object < program.objects.size(); ++object) require(liveness.contains(object));
+    std::vector<uint64_t> functions;
+    for (const UnwindRecord& record :
+         std::span(image.unwind_records).first(std::min<size_t>(image.unwind_records.size(), 8)))
+      functions.push_back(record.address);
+    for (const std::optional<Flow>& flow : read_flows(program, functions)) {
+      if (flow) require(flow->lost_without({}).empty());
+      if (flow)
+        drop_cases(program, *flow,
+                   {.value_count = 8, .is_wanted = [](uint32_t value) { return value == 1; }});
+    }
   }
   for (const Place& place : find_places(image))
     require(place.size <= image.sections[place.section].memory_size - place.start);

@@ -1,8 +1,10 @@
 // Lets the tests see a program's references, and relink with cuts that no runtime's reader would make.
 //   relink_driver LIBRARY                prints what was recovered, a line each
 //   relink_driver LIBRARY OUTPUT CUT...  call:SITE, slot:SLOT:TARGET, initialiser:SLOT or export:NAME
+//                                        cases:NAME:MASK keeps the cases of these values in a function
 #include <fmt/core.h>
 
+#include "analyzer/emulator/switches.h"
 #include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
@@ -61,6 +63,23 @@ Cut read_cut(const Image& image, std::string_view text) {
   return DropExport{static_cast<uint32_t>(symbol - image.dynamic_symbols.data())};
 }
 
+// Its switches refuse a value by passing it to a function along with this number.
+std::vector<Cut> read_case_cuts(const Program& program, std::string_view text) {
+  constexpr uint64_t refusal_mark = 7777;
+  const std::vector<std::string_view> fields = split(text, ':');
+  const uint64_t wanted = std::stoull(std::string(fields.at(2)));
+  const std::optional<Flow> flow =
+      read_flows(program, std::array{program.image->find_export(fields[1])->address}).front();
+  const auto is_refusal = [&](uint32_t value, std::span<const Walk::Call> calls) {
+    const std::vector<Value>& arguments = calls.back().arguments;
+    return arguments[0].narrowed(4).number() == value && arguments[1].narrowed(4).number() == refusal_mark;
+  };
+  const SwitchQuery query{.value_count = 32,
+                          .is_wanted = [&](uint32_t value) { return (wanted >> value & 1) != 0; },
+                          .is_refusal = is_refusal};
+  return flow ? drop_cases(program, *flow, query).cuts : std::vector<Cut>();
+}
+
 void run(std::span<char*> arguments) {
   if (arguments.empty()) throw Error("usage: relink_driver LIBRARY [OUTPUT CUT...]");
   Workers workers(1);
@@ -69,7 +88,11 @@ void run(std::span<char*> arguments) {
   find_objects(program, {}, workers);
   if (arguments.size() == 1) return print_program(program);
   std::vector<Cut> cuts;
-  for (const char* text : arguments.subspan(2)) cuts.push_back(read_cut(image, text));
+  for (const std::string_view text : arguments.subspan(2)) {
+    const std::vector<Cut> more =
+        text.starts_with("cases:") ? read_case_cuts(program, text) : std::vector{read_cut(image, text)};
+    cuts.insert(cuts.end(), more.begin(), more.end());
+  }
   write_file(arguments[1], relink(program, cuts, false).file.finish(".note.test", ""));
 }
 
