@@ -9,8 +9,12 @@
 
 namespace tare {
 
-Progress::Progress(const std::string& step) {
-  if (is_interactive(stderr)) thread_ = std::thread([this, step] { show(step); });
+Progress::Progress(const std::string& step, Audience audience) {
+  if (is_interactive(stderr)) {
+    thread_ = std::thread([this, step] { show(step); });
+  } else if (audience == Audience::logs_too) {
+    thread_ = std::thread([this, step] { log(step); });
+  }
 }
 
 Progress::~Progress() {
@@ -30,6 +34,14 @@ void Progress::show(const std::string& step) {
   while (!ended_.wait_for(lock, std::chrono::seconds(1), [this] { return has_ended_; }))
     std::fputs(fmt::format("{}... {} s\033[K\r", step, ++seconds).c_str(), stderr);
   if (seconds > 0) std::fputs("\033[K", stderr);
+}
+
+void Progress::log(const std::string& step) {
+  constexpr std::chrono::seconds interval(10);
+  std::unique_lock lock(mutex_);
+  for (auto time = interval; !ended_.wait_for(lock, interval, [this] { return has_ended_; });
+       time += interval)
+    std::fputs(fmt::format("{}... {} s\n", step, time.count()).c_str(), stderr);
 }
 
 }  // namespace tare

@@ -10,6 +10,7 @@
 #include "cli/shared_options.h"
 #include "cli/signing_options.h"
 #include "reports/prune/prune_report.h"
+#include "slimmer/prune/cache.h"
 
 namespace tare {
 namespace {
@@ -20,6 +21,7 @@ struct PruneOptions : SharedOptions {
   std::vector<std::string> drop;
   SigningOptions signing;
   bool skips_verifying = false;
+  bool skips_cache = false;
   RunOptions run;
   Format format;
 };
@@ -30,6 +32,7 @@ ExitCode run_prune(const PruneOptions& options) {
   request.analysis.inputs = {options.input};
   request.drop.names.insert(options.drop.begin(), options.drop.end());
   request.verifies = !options.skips_verifying;
+  if (!options.skips_cache) request.cache = default_prune_cache();
   apply_run_options(options.run, request.job);
   for (const GivenInput& input : request.job.inputs) refuse_to_replace(request.output, {input.file});
   request.key = signing_key(options.signing, request.output);
@@ -37,7 +40,8 @@ ExitCode run_prune(const PruneOptions& options) {
   request.on_progress = announce_run;
 
   Workers workers(options.threads);
-  const PruneResult result = with_progress("Pruning", [&] { return prune(request, workers); });
+  const PruneResult result =
+      with_progress("Pruning", [&] { return prune(request, workers); }, Progress::Audience::logs_too);
   for (const std::string& warning : result.warnings) complain("warning: " + warning);
   for (const std::string& refusal : result.refusals) complain(refusal);
   explain_doubt(result.signs);
@@ -67,6 +71,9 @@ void add_prune_command(CommandLine& command_line) {
   command.restrict_to("--drop", droppable_features());
   command.flag("--no-verify", options->skips_verifying,
                "Write the pruned libraries without loading or running them");
+  command.flag("--no-cache", options->skips_cache, "Neither use nor keep the results of earlier runs");
+  command.option("--classpath", options->prune.classpath,
+                 "A JAR or AAR with Java classes of the runtime, to verify through JNI too; may be repeated");
   add_run_options(command, options->prune.job, options->run);
   add_signing_options(command, options->signing);
   add_format_option(command, options->format);

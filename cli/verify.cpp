@@ -55,8 +55,8 @@ ExitCode run(const VerifyOptions& options) {
   request.on_progress = announce_run;
 
   Workers workers(options.jobs);
-  const Verification verification =
-      with_progress("Verifying", [&] { return verify_with_logs(request, options, workers); });
+  const Verification verification = with_progress(
+      "Verifying", [&] { return verify_with_logs(request, options, workers); }, Progress::Audience::logs_too);
   print({[&] { return verify_json(verification); }, [&] { return verify_document(verification); }},
         options.format);
   return verification.passed ? ExitCode::done : ExitCode::check_failed;
@@ -82,6 +82,8 @@ void add_verify_command(CommandLine& command_line) {
                  "What SLIM runs in place of each --model, such as a converted copy");
   command.option("--abi", request.abis, "Compare the libraries of this ABI only; may be repeated");
   add_run_options(command, request.job, options->run);
+  command.option("--classpath", request.classpath,
+                 "A JAR or AAR with the runtime's Java classes, to run through JNI too; may be repeated");
   command.option("--seed", request.job.seed, "For the inputs that are not given");
   command.option("--tolerance", options->tolerance,
                  "Allowed difference, as a fraction of an output's largest value");

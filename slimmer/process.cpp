@@ -18,6 +18,7 @@
 #include <utility>
 
 #include "analyzer/support/error.h"
+#include "analyzer/support/scratch.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -143,6 +144,9 @@ class Child {
  public:
   Child(const Process& process, int out, int err) {
     const std::scoped_lock lock(children().mutex);
+    // A child would inherit any file that another thread is writing, and a program cannot run while it is
+    // open.
+    const auto no_writing = lock_scratch();
     id_ = spawn(process, out, err);
     children().running.insert(id_);
   }

@@ -19,7 +19,14 @@ Json prune_note_json(const PruneNote& note) {
   return {{"tare_version", note.tare_version},
           {"kept_ops", json_array(note.kept_ops, op_json)},
           {"removed_ops", json_array(note.removed_ops, op_json)},
-          {"blanked_bytes", note.blanked_bytes}};
+          {"blanked_bytes", note.blanked_bytes},
+          {"removed_types", json_array(note.removed_types,
+                                       [](const auto& each) {
+                                         Json json = op_json(each.first);
+                                         json["types"] = each.second;
+                                         return json;
+                                       })},
+          {"dropped_parts", note.dropped_parts}};
 }
 
 Json brief_finding_json(const Finding& finding) {

@@ -22,6 +22,7 @@ Text verdict_text(const Check& check) {
 }
 
 std::string variant_of(const Check& check) {
+  if (check.is_through_jni) return check.signature.empty() ? "JNI" : check.signature + ", JNI";
   return check.optimization.empty() ? check.signature : "optimization " + check.optimization;
 }
 

@@ -18,6 +18,7 @@ Json check_json(const Check& check) {
           {"slim_model", text_or_null(check.slim_model)},
           {"signature", text_or_null(check.signature)},
           {"optimization", text_or_null(check.optimization)},
+          {"api", check.is_through_jni ? "jni" : "c"},
           {"result", name_of(check.verdict)},
           {"message", text_or_null(check.message)},
           {"missing_ops", json_array(check.missing_ops, op_json)},

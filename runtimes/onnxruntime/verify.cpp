@@ -82,6 +82,7 @@ const Runner onnxruntime_runner{
     .add_settings = add_load_format,
     .probe_model = probe_of,
     .may_expand_ops = true,
+    .java_classes = {{"ai/onnxruntime/OrtSession.class", "onnxruntime-android"}},
     .check_host = [](const HostRequest& host,
                      Workers& workers) { find_ort_host(host.library, host.sysroots, workers); },
     .remake_recipe = remake_with_host};

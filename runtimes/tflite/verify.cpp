@@ -69,6 +69,8 @@ const Runner tflite_runner{.entry_point = "TfLiteInterpreterCreate",
                                                       read_prune_note(*library.image);
                                  return exports(library, "TfLiteXNNPackDelegateCreate") && !is_gone;
                                },
-                           .probe_model = tflite_probe};
+                           .probe_model = tflite_probe,
+                           .java_classes = {{"org/tensorflow/lite/Interpreter.class", "tensorflow-lite"},
+                                            {"org/tensorflow/lite/Tensor.class", "tensorflow-lite-api"}}};
 
 }  // namespace tare

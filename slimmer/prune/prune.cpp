@@ -12,6 +12,7 @@
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
 #include "analyzer/support/text.h"
+#include "slimmer/prune/cached_output.h"
 #include "slimmer/prune/library_pruner.h"
 #include "slimmer/prune/verify_pruned.h"
 #include "slimmer/repack/compare_packages.h"
@@ -33,44 +34,61 @@ struct Task {
   std::string refusal;
 };
 
+void check_output(const PruneRequest& request) {
+  std::vector<std::string> inputs = request.analysis.inputs;
+  for (const auto* more : {&request.analysis.models, &request.analysis.op_lists, &request.classpath})
+    inputs.insert(inputs.end(), more->begin(), more->end());
+  if (request.key) inputs.push_back(request.key->keystore);
+  refuse_to_overwrite(request.output, inputs);
+  if (fs::is_directory(request.output)) throw Error("{}: a folder; name the file to write", request.output);
+}
+
+// The file as it is, if there is no key. A failure is added to the refusals.
+Blob signed_file(const PruneRequest& request, PrunedOutput& output) {
+  if (!request.key) return output.unsigned_file;
+  const TemporaryDirectory scratch;
+  const StagedPackage staged = stage_package(read_zip(output.unsigned_file), {}, request.key, scratch.path());
+  output.result.package->is_signed = staged.result.is_signed;
+  output.result.refusals = staged.result.failures;
+  return staged.result.failures.empty() ? map_file(staged.file) : Blob();  // the mapping outlives the folder
+}
+
 class Pruning {
  public:
-  Pruning(const PruneRequest& request, Workers& workers)
-      : request_(request), workers_(workers), input_(request.analysis.inputs.front()) {}
+  Pruning(const PruneRequest& request, const Cache& cache, PrunedOutput& output, Workers& workers)
+      : request_(request),
+        cache_(cache),
+        workers_(workers),
+        input_(request.analysis.inputs.front()),
+        output_(output),
+        result_(output.result) {}
 
-  PruneResult run() {
+  // Returns the file to write, which is of no use if there is a refusal.
+  Blob run() {
     read();
     choose_libraries();
     if (result_.refusals.empty()) prune_libraries();
-    if (!result_.refusals.empty()) return std::move(result_);
+    if (!result_.refusals.empty()) return {};
 
     const bool changed = std::ranges::any_of(result_.libraries, &PruneOutcome::changed);
-    const Blob output = !changed && !request_.key            ? map_file(input_)
-                        : result_.kind == InputKind::library ? tasks_.front().pruned.file
-                                                             : pruned_package();
+    output_.unsigned_file = result_.kind == InputKind::library ? tasks_.front().pruned.file
+                            : !changed && !request_.key        ? map_file(input_)
+                                                               : pruned_package();
+    Blob file = result_.refusals.empty() ? signed_file(request_, output_) : Blob();
     if (request_.verifies && result_.refusals.empty())
-      verify_pruned(request_, inventory_, changed_libraries(), result_);
-    if (!result_.refusals.empty()) return std::move(result_);
-    write_file(request_.output, output.bytes);
-    result_.new_bytes = output.bytes.size();
-    return std::move(result_);
+      verify_pruned({request_, inventory_, cache_, workers_}, changed_libraries(), output_);
+    if (result_.refusals.empty()) measure(file);
+    return file;
   }
 
  private:
   void read() {
-    std::vector<std::string> inputs = request_.analysis.inputs;
-    for (const auto* more : {&request_.analysis.models, &request_.analysis.op_lists})
-      inputs.insert(inputs.end(), more->begin(), more->end());
-    if (request_.key) inputs.push_back(request_.key->keystore);
-    refuse_to_overwrite(request_.output, inputs);
-    if (fs::is_directory(request_.output))
-      throw Error("{}: a folder; name the file to write", request_.output);
     AnalysisRequest analysis = request_.analysis;
     analysis.download_sizes = false;
     analysis.keep_model_files = request_.verifies;
     inventory_ = analyze(analysis, workers_);
     result_.kind = inventory_.inputs.front().kind;
-    result_.old_bytes = inventory_.inputs.front().bytes;
+    result_.before.bytes = inventory_.inputs.front().bytes;
     if (result_.kind == InputKind::model || result_.kind == InputKind::directory)
       throw Error("{}: a {}; tare prune takes a library, an AAR, an APK or an AAB", input_,
                   name_of(result_.kind));
@@ -217,24 +235,55 @@ class Pruning {
     if (!result_.refusals.empty()) return {};
 
     const TemporaryDirectory scratch;
-    const StagedPackage staged = stage_package(archive, replacements, request_.key, scratch.path());
+    const StagedPackage staged = stage_package(archive, replacements, std::nullopt, scratch.path());
     result_.package = staged.result;
-    result_.refusals = staged.result.failures;
-    return result_.refusals.empty() ? map_file(staged.file) : Blob();  // the mapping outlives the folder
+    return map_file(staged.file);
+  }
+
+  void measure(const Blob& file) {
+    if (result_.kind == InputKind::library) {
+      const PruneOutcome& library = result_.libraries.front();
+      const auto alone = [&](uint64_t bytes, uint64_t download) {
+        return PackageSizes{bytes, download, {{library.abi, bytes, download}}};
+      };
+      result_.before = alone(library.old_bytes, library.old_download_bytes);
+      result_.after = alone(library.new_bytes, library.new_download_bytes);
+      return;
+    }
+    const TemporaryDirectory scratch;
+    const fs::path copy = scratch.path() / fs::path(input_).filename();
+    write_file(copy, file.bytes);
+    result_.before = measure_package(input_, request_.analysis, workers_);
+    result_.after = measure_package(copy, request_.analysis, workers_);
   }
 
   const PruneRequest& request_;
+  const Cache& cache_;
   Workers& workers_;
   const std::string& input_;
+  PrunedOutput& output_;
+  PruneResult& result_;
   Inventory inventory_;
   std::vector<Task> tasks_;
-  PruneResult result_;
 };
 
 }  // namespace
 
 PruneResult prune(const PruneRequest& request, Workers& workers) {
-  return Pruning(request, workers).run();
+  check_output(request);
+  const Cache cache = open_cache(request);
+  const CachedOutput cached(cache, request);
+  PrunedOutput output = cached.find().value_or(PrunedOutput());
+  PruneResult& result = output.result;
+  const Blob file =
+      result.is_cached ? signed_file(request, output) : Pruning(request, cache, output, workers).run();
+  if (result.kind == InputKind::library && result.verification)
+    result.verification->comparisons.front().slim.path = request.output;
+  if (!result.refusals.empty()) return std::move(result);
+  write_file(request.output, file.bytes);
+  result.after.bytes = file.bytes.size();
+  if (!result.is_cached) cached.store(output);
+  return std::move(result);
 }
 
 }  // namespace tare

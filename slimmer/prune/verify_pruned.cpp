@@ -3,28 +3,14 @@
 #include "slimmer/prune/verify_pruned.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
-#include "advisor/needs/needs.h"
-#include "advisor/needs/ownership.h"
-#include "analyzer/elf/image.h"
-#include "analyzer/output/output.h"
 #include "analyzer/support/text.h"
-#include "slimmer/verify/check_registry.h"
+#include "slimmer/prune/evidence.h"
 #include "slimmer/verify/compare_libraries.h"
 
 namespace tare {
 namespace {
-
-VerifyRequest settings_for(const PruneRequest& request) {
-  // A library may use XNNPACK unasked, and its sums are then made in another order.
-  const double tolerance = request.drop.contains(feature::xnnpack) ? VerifyRequest().tolerance : 0;
-  return {.optimizations = {"xnnpack"},
-          .tolerance = tolerance,
-          .job = request.job,
-          .on_progress = request.on_progress};
-}
 
 // Whether a run that did not take place leaves nothing unproven. `has_passed`: another run of its model did.
 bool is_dispensable(const Check& check, bool is_own_model, bool has_passed) {
@@ -36,90 +22,80 @@ bool is_dispensable(const Check& check, bool is_own_model, bool has_passed) {
 }
 
 std::string describe_check(const Check& check) {
-  const std::string level = check.optimization.empty() ? "" : " (optimization: " + check.optimization + ")";
   std::vector<std::string> inputs;
   if (check.obstacle == Obstacle::original_refuses_inputs) {
     for (const Tensor& input : check.inputs)
       inputs.push_back(fmt::format("{} {}{}", input.name, input.type, shape_text(input.shape)));
   }
-  return fmt::format("{}{}: {}{}", check.model, level, check.message,
+  return fmt::format("{}{}: {}{}", check.model, check.variant(), check.message,
                      inputs.empty() ? "" : "; its inputs were " + join_some(inputs, 6));
 }
 
 class PrunedVerifier {
  public:
-  PrunedVerifier(const PruneRequest& request, const Inventory& inventory, PruneResult& result)
-      : request_(request), settings_(settings_for(request)), inventory_(inventory), result_(result) {}
+  explicit PrunedVerifier(PruneResult& result) : result_(result) {}
 
-  void verify(const ChangedLibrary& library) {
-    const TemporaryDirectory scratch;
-    const LibraryFile original = place_library(inventory_, library.original, scratch.path() / "original");
-    const LibraryFile pruned =
-        place_replacement(original, library.pruned.image->file.bytes, scratch.path() / "pruned");
+  // Whether the library passed.
+  bool verify(const Evidence& evidence, PruneOutcome& outcome) {
     const size_t earlier_refusals = result_.refusals.size();
-    const Models models = models_of(library.original);
-    if (!models.to_run.empty()) {
-      judge(
-          compare_libraries({&library.original, &library.pruned}, original, pruned, models.to_run, settings_),
-          models.own, library.outcome);
+    outcome.is_cached = evidence.is_cached;
+    if (evidence.jni_obstacle) {
+      outcome.jni.emplace();
+      if (!evidence.jni_obstacle->empty()) outcome.jni->not_run = {*evidence.jni_obstacle};
     }
-    const bool needs_registry = models.has_op_list || library.outcome.verified_models.empty();
-    if (needs_registry && result_.refusals.size() == earlier_refusals) {
-      if (models.to_run.empty())
-        library.outcome.not_run.emplace_back("there is no model to run, only a list of ops");
-      if (request_.on_progress) request_.on_progress("the op lookups on " + library.original.path);
-      judge(check_registry(library.original, original, pruned, library.is_removed, request_.job),
-            library.outcome);
+    if (evidence.comparison) {
+      judge(evidence, outcome);
+    } else {
+      outcome.not_run.emplace_back("there is no model to run, only a list of ops");
     }
-    (result_.refusals.size() == earlier_refusals ? verified_abis_ : refused_abis_)
-        .insert(library.original.abi);
+    if (evidence.registry && result_.refusals.size() == earlier_refusals) judge(*evidence.registry, outcome);
+    const bool has_passed = result_.refusals.size() == earlier_refusals;
+    (has_passed ? verified_abis_ : refused_abis_).insert(outcome.abi);
+    return has_passed;
   }
 
-  void finish() {
+  void finish(const Job& job) {
     if (!verification_.comparisons.empty()) {
       verification_.passed = std::ranges::all_of(verification_.comparisons, &Comparison::passed);
-      if (result_.refusals.empty()) check_input_names(settings_, verification_);
+      if (result_.refusals.empty()) check_input_names({.job = job}, verification_);
       result_.verification = verification_;
     }
     if (!obstacles_.empty()) result_.refusals.push_back("to go on, " + join(ways_on(), "; or "));
   }
 
  private:
-  struct Models {
-    std::vector<ModelPair> to_run;
-    std::set<std::string> own;  // by path; the others came with an SDK, and may need its custom ops
-    bool has_op_list = false;
-  };
-
-  Models models_of(const Library& library) {
-    Models models;
-    for (const Model* model : find_needs(inventory_, library).models) {
-      if (model->is_op_list() || model->runtime != library.runtime->definition) {
-        models.has_op_list = true;
-        continue;
-      }
-      const Ownership::Standing standing = ownership_of(inventory_, &library, *model).standing;
-      if (standing == Ownership::Standing::foreign) continue;
-      if (standing == Ownership::Standing::own) models.own.insert(model->path);
-      if (!model_files_.contains(model)) {
-        const auto folder = model_folder_.path() / std::to_string(model_files_.size());
-        model_files_[model] = place_model(inventory_, *model, request_.analysis.limits, folder);
-      }
-      models.to_run.push_back({model, model, model_files_[model], model_files_[model]});
-    }
-    return models;
-  }
-
-  void judge(Comparison comparison, const std::set<std::string>& own_models, PruneOutcome& outcome) {
+  void judge(const Evidence& evidence, PruneOutcome& outcome) {
+    Comparison comparison = *evidence.comparison;
     std::set<std::string> passed;
+    std::set<std::string> passed_in_java;
     for (const Check& check : comparison.checks) {
-      if (check.passed()) passed.insert(check.model);
+      if (!check.passed()) continue;
+      (check.is_through_jni ? passed_in_java : passed).insert(check.model);
+      if (outcome.outputs != Verdict::within_tolerance) outcome.outputs = check.verdict;
     }
+    // Neither is a fault of the pruned library, so neither stays among its checks.
+    std::erase_if(comparison.checks, [&](const Check& check) {
+      if (check.is_through_jni && check.verdict == Verdict::not_run &&
+          check.obstacle != Obstacle::slim_side) {
+        outcome.jni->not_run.push_back(fmt::format("{}: {}", check.model, check.message));
+        return true;
+      }
+      // The plain run has shown that it computes what the original does without XNNPACK, as was asked.
+      if (!evidence.has_lost_xnnpack || check.optimization != "xnnpack" ||
+          check.verdict != Verdict::different)
+        return false;
+      outcome.outputs = Verdict::different;
+      result_.warnings.push_back(
+          fmt::format("{}: without XNNPACK, {} gives other results than with it: {}; check its accuracy",
+                      outcome.path, check.model, check.message));
+      return true;
+    });
     for (const Check& check : comparison.checks) {
       if (check.passed()) continue;
       if (check.verdict != Verdict::not_run) {
         refuse(outcome, "verification failed on " + describe_check(check));
-      } else if (is_dispensable(check, own_models.contains(check.model), passed.contains(check.model))) {
+      } else if (is_dispensable(check, evidence.own_models.contains(check.model),
+                                passed.contains(check.model))) {
         outcome.not_run.push_back(describe_check(check));
       } else {
         refuse_unverified(outcome, check.obstacle,
@@ -127,9 +103,12 @@ class PrunedVerifier {
       }
     }
     outcome.verified_models = {passed.begin(), passed.end()};
+    if (outcome.jni) {
+      outcome.jni->verified_models = {passed_in_java.begin(), passed_in_java.end()};
+      if (passed_in_java.empty() && outcome.jni->not_run.empty()) outcome.jni->not_run = {"no model ran"};
+    }
     comparison.original.download_bytes = outcome.old_download_bytes;
     comparison.slim.download_bytes = outcome.new_download_bytes;
-    if (result_.kind == InputKind::library) comparison.slim.path = request_.output;
     verification_.comparisons.push_back(std::move(comparison));
   }
 
@@ -168,12 +147,7 @@ class PrunedVerifier {
     return ways;
   }
 
-  const PruneRequest& request_;
-  const VerifyRequest settings_;
-  const Inventory& inventory_;
   PruneResult& result_;
-  TemporaryDirectory model_folder_;
-  std::map<const Model*, ModelFile> model_files_;
   Verification verification_;
   std::set<Obstacle> obstacles_;
   std::set<std::string> verified_abis_;
@@ -182,11 +156,19 @@ class PrunedVerifier {
 
 }  // namespace
 
-void verify_pruned(const PruneRequest& request, const Inventory& inventory,
-                   const std::vector<ChangedLibrary>& libraries, PruneResult& result) {
-  PrunedVerifier verifier(request, inventory, result);
-  for (const ChangedLibrary& library : libraries) verifier.verify(library);
-  verifier.finish();
+void verify_pruned(const PruneContext& context, const std::vector<ChangedLibrary>& libraries,
+                   PrunedOutput& output) {
+  const std::vector<Blob> jars = read_jars(context.inventory, context.request.classpath);
+  std::vector<Evidence> evidence(libraries.size());
+  context.workers.for_each(libraries.size(),
+                           [&](size_t i) { evidence[i] = gather_evidence(context, libraries[i], jars); });
+  PrunedVerifier verifier(output.result);
+  for (size_t i = 0; i < libraries.size(); ++i) {
+    if (verifier.verify(evidence[i], libraries[i].outcome)) store_evidence(context.cache, evidence[i]);
+    output.other_files.merge(evidence[i].user_files);
+    output.is_cacheable &= !evidence[i].question.empty();
+  }
+  verifier.finish(context.request.job);
 }
 
 }  // namespace tare

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "slimmer/prune/prune.h"
+#include "slimmer/prune/cached_output.h"
 
 namespace tare {
 
@@ -14,9 +14,15 @@ struct ChangedLibrary {
   PruneOutcome& outcome;
 };
 
-// Runs each library before and after, and adds a refusal for whatever failed or could not be run. The
-// inventory has kept its model files.
-void verify_pruned(const PruneRequest& request, const Inventory& inventory,
-                   const std::vector<ChangedLibrary>& libraries, PruneResult& result);
+struct PruneContext {
+  const PruneRequest& request;
+  const Inventory& inventory;  // which has kept its model files
+  const Cache& cache;
+  Workers& workers;
+};
+
+// Runs each library before and after, and adds a refusal for whatever failed or could not be run.
+void verify_pruned(const PruneContext& context, const std::vector<ChangedLibrary>& libraries,
+                   PrunedOutput& output);
 
 }  // namespace tare

@@ -1,6 +1,6 @@
 # The runner, once per CPU, compiled into tare so that an installed program needs no other file. Another
 # CPU's build needs its C library for cross-compiling; without that, verify says what to install.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c ${PROJECT_SOURCE_DIR}/runtimes/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c android/*.c ${PROJECT_SOURCE_DIR}/runtimes/*/*.c)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h)
 set(programs ${CMAKE_CURRENT_BINARY_DIR}/programs)
 set(flags -std=gnu17 -D_GNU_SOURCE -I${PROJECT_SOURCE_DIR} -O1 -Wall -Wextra -Wno-missing-field-initializers)
@@ -41,6 +41,17 @@ foreach(cpu triple IN ZIP_LISTS cpus triples)
     VERBATIM)
   list(APPEND built ${programs}/${cpu})
 endforeach()
+
+# The same loader, for a JVM on this machine.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  file(GLOB loader CONFIGURE_DEPENDS android/*.c)
+  add_library(jni_bridge MODULE jni/bridge.c confine.c records.c ${loader})
+  target_compile_options(jni_bridge PRIVATE ${flags} -fno-sanitize=all -fvisibility=hidden -ftls-model=initial-exec)
+  target_link_libraries(jni_bridge PRIVATE ${link_flags} -fno-sanitize=all)
+  set_target_properties(jni_bridge PROPERTIES UNITY_BUILD OFF OUTPUT_NAME jni-bridge PREFIX "" SUFFIX ""
+                                              LIBRARY_OUTPUT_DIRECTORY ${programs})
+  list(APPEND built jni_bridge)
+endif()
 
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/runner_program.cpp)
 set(script ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)

@@ -1,12 +1,9 @@
 // usage: runner RECORDS RUNTIME LIBRARY MODEL [KEY VALUE...]...
 #include <dlfcn.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -39,6 +36,7 @@ static struct Job parse_job(size_t count, const char** words) {
     if (strcmp(key, "timed-runs") == 0) job.timed_runs = atoi(value);
     if (strcmp(key, "dynamic-size") == 0) job.dynamic_size = atoi(value);
     if (strcmp(key, "signatures") == 0) job.signatures = atoi(value) != 0;
+    if (strcmp(key, "record-inputs") == 0) job.records_inputs = atoi(value) != 0;
     if (strcmp(key, "level") == 0) job.level = atoi(value);
     if (strcmp(key, "batch") == 0) job.batch = value;
     if (strcmp(key, "save-to") == 0) job.save_to = value;
@@ -55,14 +53,6 @@ static struct Job parse_job(size_t count, const char** words) {
     }
   }
   return job;
-}
-
-// Some runtimes carry telemetry. Where the kernel allows it, the library gets no network at all.
-// Nor may a model that hangs outlive a tare that was killed.
-static void confine(void) {
-  if (unshare(CLONE_NEWNET) != 0) unshare(CLONE_NEWUSER | CLONE_NEWNET);
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 }
 
 static void load_linux_library(const char* path) {

@@ -39,7 +39,7 @@ static void end_record(void) {
 
 void open_records(const char* path) {
   if (records >= 0) close(records);
-  records = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  records = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
 }
 
 void record(const char* kind, const char* text) {

@@ -31,7 +31,8 @@ struct Job {
   size_t input_count;
   bool xnnpack;     // add its delegate, or its provider
   bool signatures;  // go through the signature API
-  int level;        // of its optimiser; negative for the default
+  bool records_inputs;
+  int level;  // of its optimiser; negative for the default
   const char* save_to;
   const char** settings;  // session settings, as key, value, key, ...
   size_t setting_count;
@@ -48,6 +49,9 @@ __attribute__((format(printf, 1, 2))) _Noreturn void fail(const char* format, ..
 // The runner cannot do what is needed, which says nothing about the library.
 __attribute__((format(printf, 1, 2))) _Noreturn void give_up(const char* format, ...);
 void* allocate(size_t bytes);  // zeroed
+
+// confine.c: no network where the kernel allows it, no core file, and no life after tare's.
+void confine(void);
 
 // tensors.c
 

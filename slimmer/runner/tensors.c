@@ -121,7 +121,8 @@ static void store_real(double value, size_t size, bool is_bfloat16, char* elemen
 
 // Reals lie in [-1, 1). Narrow integers are pixels or quantised values, and take their whole range. Wide
 // ones are mostly indices, masks and lengths, for which only 0 and 1 are safe.
-void fill_input(const struct Job* job, const struct Tensor* input, int step, void* data, size_t bytes) {
+static void make_values(const struct Job* job, const struct Tensor* input, int step, void* data,
+                        size_t bytes) {
   const struct GivenInput* given = find_given(job, input);
   if (*given->file) {
     FILE* file = fopen(given->file, "rb");
@@ -154,6 +155,11 @@ void fill_input(const struct Job* job, const struct Tensor* input, int step, voi
   }
 }
 
+void fill_input(const struct Job* job, const struct Tensor* input, int step, void* data, size_t bytes) {
+  make_values(job, input, step, data, bytes);
+  if (job->records_inputs) record_tensor("values", input, data, bytes);
+}
+
 const char* string_element(const struct Job* job, const struct Tensor* input, int step, size_t index) {
   static const char* const phrases[] = {"the quick brown fox", "What time is it?", "a good film", "42"};
   const struct GivenInput* given = find_given(job, input);
@@ -180,7 +186,7 @@ void run_steps(const struct Job* job, const struct Steps* steps) {
     steps->invoke(steps->state);
     char nanoseconds[32];
     snprintf(nanoseconds, sizeof nanoseconds, "%.0f", (now() - before) * 1e9);
-    if (step > 0) record("nanoseconds", nanoseconds);
+    if (step > 0 && job->timed_runs > 0) record("nanoseconds", nanoseconds);
     if (step < compared_steps) steps->record_outputs(steps->state);
   }
 }

@@ -40,30 +40,61 @@ std::optional<std::string> why_not_drivable(const Library& library, std::string_
                      role, has_jni ? "JNI but no C API" : "no C API");
 }
 
-Run run_side(const Side& side, Job job, VerifiedLibrary& verified) {
-  job.model = side.model_file.path;
-  if (const auto add_settings = job.runtime->runner->add_settings) add_settings(side.model, job);
-  Run run = launch(side.file, job);
-  verified.emulated = run.emulated;
-  verified.unknown_imports = {run.unknown_imports.begin(), run.unknown_imports.end()};
-  return run;
+// Through JNI, on the inputs of an earlier run.
+struct JavaRoute {
+  const JavaDriver& driver;
+  const Run& earlier;
+};
+
+// One side of one check.
+struct Trial {
+  Side side;
+  const JavaRoute* java = nullptr;
+
+  Run run(Job job) const {
+    job.model = side.model_file.path;
+    job.settings.insert(job.settings.end(), side.settings.begin(), side.settings.end());
+    if (const auto add_settings = job.runtime->runner->add_settings) add_settings(side.model, job);
+    return java ? launch_java(java->driver, side.file, job, java->earlier) : launch(side.file, job);
+  }
+};
+
+void note_machine(bool emulated, const auto& unknown_imports, VerifiedLibrary& verified) {
+  verified.emulated |= emulated;
+  if (verified.unknown_imports.empty())
+    verified.unknown_imports = {unknown_imports.begin(), unknown_imports.end()};
 }
 
 // Leaves the size that worked in `job`. If none does, the first refusal is the one reported.
-Run run_original(const Side& side, Job& job, VerifiedLibrary& verified) {
-  Run first = run_side(side, job, verified);
+Run run_original(const Trial& original, Job& job) {
+  Run first = original.run(job);
   if (!first.may_fit_other_size) return first;
   for (const int size : dynamic_sizes) {
     Job other = job;
     other.dynamic_size = size;
     if (size == job.dynamic_size) continue;
-    Run run = run_side(side, other, verified);
+    Run run = original.run(other);
     if (run.ending != Ending::done) continue;
     job = other;
     return run;
   }
   first.message += "; the model has open axes: give their sizes with --shape";
   return first;
+}
+
+// The slim library does not wait for the original, unless they are timed. It runs again if that needs another
+// size.
+std::pair<Run, Run> run_sides(const Trial& original, const Trial& slim, Job& job, Workers& workers) {
+  Job early = job;
+  early.records_inputs = false;
+  Run expected;
+  std::optional<Run> actual;
+  workers.for_each(job.timed_runs == 0 ? 2 : 1, [&](size_t side) {
+    if (side == 0) expected = run_original(original, job);
+    if (side == 1) actual = slim.run(early);
+  });
+  if (expected.ending != Ending::done) return {expected, {}};
+  return {expected, actual && early.dynamic_size == job.dynamic_size ? *actual : slim.run(job)};
 }
 
 // Android refuses a library with any import that it lacks, used or not. The original's are known to load.
@@ -103,14 +134,13 @@ void compare_runs(const Run& original, const Run& slim, double tolerance, const 
 
 // A model that draws random numbers differs from itself, which says nothing about the slim library. So does
 // one whose sums follow the order in which threads finish, but not every time. False if none was excused.
-bool excuse_varying_outputs(const Side& original, const Run& first, const Job& job, double tolerance,
+bool excuse_varying_outputs(const Trial& original, const Run& first, const Job& job, double tolerance,
                             std::span<Check> checks) {
   constexpr int most_runs = 4;
   bool varies = false;
   for (int run = 0; run < most_runs && std::ranges::count(checks, Verdict::different, &Check::verdict) != 0;
        ++run) {
-    VerifiedLibrary unused;
-    const Run again = run_side(original, job, unused);
+    const Run again = original.run(job);
     for (size_t i = 0; again.ending == Ending::done && i < std::min(checks.size(), again.graphs.size());
          ++i) {
       if (checks[i].verdict != Verdict::different) continue;
@@ -126,11 +156,10 @@ bool excuse_varying_outputs(const Side& original, const Run& first, const Job& j
 }
 
 // A busy machine can slow one run severalfold, so a bad result is timed once more on both sides.
-void time_again_if_slower(const Side& original, const Side& slim, const Job& job, std::span<Check> checks) {
+void time_again_if_slower(const Trial& original, const Trial& slim, const Job& job, std::span<Check> checks) {
   if (std::ranges::none_of(checks, &Check::is_clearly_slower)) return;
-  const auto improve = [&](const Side& side, std::optional<uint64_t> Check::* time) {
-    VerifiedLibrary unused;
-    for (const GraphRun& graph : run_side(side, job, unused).graphs) {
+  const auto improve = [&](const Trial& side, std::optional<uint64_t> Check::* time) {
+    for (const GraphRun& graph : side.run(job).graphs) {
       const auto check = std::ranges::find(checks, graph.signature, &Check::signature);
       if (check != checks.end() && graph.fastest_nanoseconds)
         (*check).*time = std::min((*check).*time, graph.fastest_nanoseconds);
@@ -140,18 +169,23 @@ void time_again_if_slower(const Side& original, const Side& slim, const Job& job
   improve(original, &Check::original_nanoseconds);
 }
 
-void run_both(const Side& original, const Side& slim, double tolerance, Job& job, Check check,
-              Comparison& comparison) {
-  const Run expected = run_original(original, job, comparison.original);
+// Returns the original's run.
+Run run_both(const Trial& original, const Trial& slim, const RunPlan& plan, Job& job, Check check,
+             Comparison& comparison) {
+  const double tolerance = plan.request.tolerance;
+  if (plan.request.on_progress)
+    plan.request.on_progress(fmt::format("{} on {}{}", check.model, slim.side.library.path, check.variant()));
+  const auto [expected, actual] = run_sides(original, slim, job, plan.workers);
+  note_machine(expected.emulated, expected.unknown_imports, comparison.original);
+  note_machine(actual.emulated, actual.unknown_imports, comparison.slim);
   if (!expected.graphs.empty()) check.inputs = expected.graphs.back().inputs;
   if (expected.ending != Ending::done) {
     check.obstacle = obstacle_in(expected);
     check.message = (expected.ending == Ending::failed ? "the original library " : "") + expected.message;
     comparison.checks.push_back(check);
-    return;
+    return expected;
   }
-  const Run actual = run_side(slim, job, comparison.slim);
-  const std::vector<std::string> doubtful = doubtful_imports(original, actual);
+  const std::vector<std::string> doubtful = doubtful_imports(original.side, actual);
   if (actual.ending == Ending::failed) {
     check.verdict = Verdict::failed;
     check.message = "the slim library " + actual.message;
@@ -173,12 +207,13 @@ void run_both(const Side& original, const Side& slim, double tolerance, Job& job
           fmt::format("the original's own outputs vary on {} threads, so {} was compared on one", job.threads,
                       check.model));
       job.threads = 1;
-      return run_both(original, slim, tolerance, job, check, comparison);
+      return run_both(original, slim, plan, job, check, comparison);
     }
-    if (original.library.abi == slim.library.abi) time_again_if_slower(original, slim, job, added);
-    return;
+    if (original.side.library.abi == slim.side.library.abi) time_again_if_slower(original, slim, job, added);
+    return expected;
   }
   comparison.checks.push_back(check);
+  return expected;
 }
 
 // The app may load a model at any level, and each makes other ops.
@@ -193,7 +228,37 @@ std::vector<OptimizationLevel> levels_for(const Model& model, const Runner& runn
   return levels;
 }
 
-void run_model(const Side& original, const Side& slim, const VerifyRequest& request, Check check,
+// A run of a model after its first.
+struct Variant {
+  std::string_view optimization;
+  std::optional<int> level;
+  Trial original;
+  Trial slim;
+};
+
+std::vector<Variant> later_variants(const Side& original, const Side& slim, const VerifyRequest& request,
+                                    const JavaRoute* java) {
+  const Runner& runner = *runtime_of(slim.library)->runner;
+  std::vector<Variant> variants;
+  const std::vector<OptimizationLevel> levels = levels_for(slim.model, runner, request);
+  for (const auto& [name, level] : std::span(levels).subspan(1))
+    variants.push_back({name, level, {original}, {slim}});
+  const bool is_lost = request.compares_with_lost_xnnpack;
+  if (std::ranges::count(request.optimizations, "xnnpack") != 0 && runner.has_xnnpack(original.library) &&
+      (is_lost || runner.has_xnnpack(slim.library))) {
+    Variant& variant = variants.emplace_back(Variant{"xnnpack", {}, {original}, {slim}});
+    variant.original.side.settings.emplace_back("tare.xnnpack", "1");
+    if (!is_lost) variant.slim.side.settings = variant.original.side.settings;
+  }
+  if (java != nullptr) {
+    Variant& variant = variants.emplace_back(Variant{"", {}, {original, java}, {slim, java}});
+    // The slim library keeps the default options, and must fall back by itself.
+    if (is_lost) variant.original.side.settings.emplace_back("tare.no-xnnpack", "1");
+  }
+  return variants;
+}
+
+void run_model(const Side& original, const Side& slim, const RunPlan& plan, Check check,
                Comparison& comparison) {
   std::optional<std::string> obstacle = why_not_drivable(original.library, "original");
   if (!obstacle) obstacle = why_not_drivable(slim.library, "slim");
@@ -208,26 +273,33 @@ void run_model(const Side& original, const Side& slim, const VerifyRequest& requ
     return;
   }
 
-  Job job = request.job;
+  Job job = plan.request.job;
   job.runtime = runtime_of(slim.library);
   const Runner& runner = *job.runtime->runner;
   job.dynamic_size = dynamic_sizes[0];
   job.signatures =
       exports(original.library, runner.signature_export) && exports(slim.library, runner.signature_export);
+  // The first run settles the open axes and the number of threads.
+  const auto [name, level] = levels_for(slim.model, runner, plan.request).front();
+  job.level = name.empty() ? std::nullopt : std::optional(level);
+  job.records_inputs = plan.java != nullptr;
+  check.optimization = name;
   const size_t first_check = comparison.checks.size();
-  for (const auto& [name, level] : levels_for(slim.model, runner, request)) {
-    job.level = name.empty() ? std::nullopt : std::optional(level);
-    check.optimization = name;
-    run_both(original, slim, request.tolerance, job, check, comparison);
-    if (comparison.checks[first_check].verdict == Verdict::not_run) return;
-  }
-  if (std::ranges::count(request.optimizations, "xnnpack") != 0 && runner.has_xnnpack(original.library) &&
-      runner.has_xnnpack(slim.library)) {
-    job.level.reset();
-    job.settings.emplace_back("tare.xnnpack", "1");
-    check.optimization = "xnnpack";
-    run_both(original, slim, request.tolerance, job, check, comparison);
-  }
+  const Run first = run_both({original}, {slim}, plan, job, check, comparison);
+  if (comparison.checks[first_check].verdict == Verdict::not_run) return;
+
+  std::optional<JavaRoute> java;
+  if (plan.java != nullptr) java.emplace(JavaRoute{*plan.java, first});
+  const std::vector<Variant> variants = later_variants(original, slim, plan.request, java ? &*java : nullptr);
+  plan.add_parts(variants.size(), comparison, [&](size_t i, Comparison& part) {
+    Job its_job = job;
+    its_job.level = variants[i].level;
+    its_job.records_inputs = false;
+    Check its_check = check;
+    its_check.optimization = variants[i].optimization;
+    its_check.is_through_jni = variants[i].original.java != nullptr;
+    run_both(variants[i].original, variants[i].slim, plan, its_job, its_check, part);
+  });
 }
 
 }  // namespace
@@ -239,8 +311,22 @@ Obstacle obstacle_in(const Run& original) {
   return had_inputs ? Obstacle::original_refuses_inputs : Obstacle::original_refuses_model;
 }
 
-void check_model(const Side& original, const Side& slim, const VerifyRequest& request,
-                 Comparison& comparison) {
+void RunPlan::add_parts(size_t count, Comparison& whole,
+                        const std::function<void(size_t, Comparison&)>& make) const {
+  std::vector<Comparison> parts(count);
+  Workers alone(1);
+  (request.job.timed_runs == 0 ? workers : alone).for_each(count, [&](size_t i) { make(i, parts[i]); });
+  for (const Comparison& part : parts) {
+    whole.checks.insert(whole.checks.end(), part.checks.begin(), part.checks.end());
+    for (const std::string& warning : part.warnings) {
+      if (std::ranges::count(whole.warnings, warning) == 0) whole.warnings.push_back(warning);
+    }
+    note_machine(part.original.emulated, part.original.unknown_imports, whole.original);
+    note_machine(part.slim.emulated, part.slim.unknown_imports, whole.slim);
+  }
+}
+
+void check_model(const Side& original, const Side& slim, const RunPlan& plan, Comparison& comparison) {
   Check check{.model = original.model.path};
   if (&slim.model != &original.model) check.slim_model = slim.model.path;
   if (slim.model.format != nullptr && slim.model.format->converts_to != nullptr && slim.library.runtime &&
@@ -264,7 +350,7 @@ void check_model(const Side& original, const Side& slim, const VerifyRequest& re
   }
 
   // What the machine code leaves in doubt, such as a custom op, only a run can settle.
-  run_model(original, slim, request, check, comparison);
+  run_model(original, slim, plan, check, comparison);
   Check& last = comparison.checks.back();
   if (last.verdict != Verdict::not_run || missing.empty()) return;
   if (last.inputs.empty()) last.message += "; the slim library may lack " + describe(missing);

@@ -5,7 +5,6 @@
 
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
-#include "slimmer/verify/check_model.h"
 #include "slimmer/verify/runner.h"
 
 namespace tare {
@@ -39,18 +38,17 @@ void warn_of_slowness(Comparison& comparison) {
 }  // namespace
 
 Comparison compare_libraries(const LibraryPair& pair, const LibraryFile& original, const LibraryFile& slim,
-                             const std::vector<ModelPair>& models, const VerifyRequest& request) {
+                             const std::vector<ModelPair>& models, const RunPlan& plan) {
   const auto describe = [](const Library* each) {
     return VerifiedLibrary{each->path, each->abi, each->bytes};
   };
   Comparison comparison{runtime_of(*pair.slim)->name, describe(pair.original), describe(pair.slim)};
-  for (const ModelPair& model : models) {
-    if (model.original->runtime != nullptr && model.original->runtime != runtime_of(*pair.slim)) continue;
-    if (request.on_progress)
-      request.on_progress(fmt::format("{} on {}", model.original->path, pair.slim->path));
+  plan.add_parts(models.size(), comparison, [&](size_t i, Comparison& part) {
+    const ModelPair& model = models[i];
+    if (model.original->runtime != nullptr && model.original->runtime != runtime_of(*pair.slim)) return;
     check_model({*pair.original, original, *model.original, model.original_file},
-                {*pair.slim, slim, *model.slim, model.slim_file}, request, comparison);
-  }
+                {*pair.slim, slim, *model.slim, model.slim_file}, plan, part);
+  });
   if (comparison.checks.empty()) {
     comparison.checks.push_back(
         {.obstacle = Obstacle::beyond_tare, .message = "there is no model for this runtime"});

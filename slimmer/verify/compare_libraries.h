@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "slimmer/verify/check_model.h"
 #include "slimmer/verify/place_files.h"
 #include "slimmer/verify/subjects.h"
 #include "slimmer/verify/verify.h"
@@ -20,7 +21,7 @@ struct ModelPair {
 // Checks each of the models that are for the pair's runtime. Exports and download sizes are left to the
 // caller.
 Comparison compare_libraries(const LibraryPair& pair, const LibraryFile& original, const LibraryFile& slim,
-                             const std::vector<ModelPair>& models, const VerifyRequest& request);
+                             const std::vector<ModelPair>& models, const RunPlan& plan);
 
 // Throws Error if --input or --shape names an input that no model has: it would pass quietly, on seeded
 // values.

@@ -29,6 +29,7 @@ std::vector<std::string> job_arguments(const LibraryFile& library, const Job& jo
   add({"timed-runs", std::to_string(job.timed_runs)});
   add({"dynamic-size", std::to_string(job.dynamic_size)});
   add({"signatures", job.signatures ? "1" : "0"});
+  if (job.records_inputs) add({"record-inputs", "1"});
   if (job.level) add({"level", std::to_string(*job.level)});
   if (!job.save_to.empty()) add({"save-to", fs::absolute(job.save_to)});
   for (const auto& [key, value] : job.settings) add({"setting", key, value});
@@ -153,22 +154,27 @@ Run launch(const LibraryFile& library, const Job& job) {
   const TemporaryDirectory scratch;
   Machine machine = prepare_machine(library, job.sysroots, job.old_cpu, scratch.path());
   if (!machine.obstacle.empty()) return {Ending::no_emulator, machine.obstacle, machine.emulated};
-  Run run{.emulated = machine.emulated};
-
-  const fs::path records = scratch.path() / "records";
-  write_file(records, "");
   Process& process = machine.runner;
-  process.arguments.push_back(records);
+  process.arguments.push_back(scratch.path() / "records");
   for (const std::string& word : job_arguments(library, job, scratch.path()))
     process.arguments.push_back(word);
+  Run run = run_and_read(std::move(process), job, scratch.path());
+  run.emulated = machine.emulated;
+  return run;
+}
+
+Run run_and_read(Process process, const Job& job, const fs::path& scratch) {
+  const fs::path records = scratch / "records";
+  write_file(records, "");
   for (const Runtime* each : runnable_runtimes())
     process.environment.insert(each->runner->environment.begin(), each->runner->environment.end());
-  process.environment["HOME"] = scratch.path();
-  process.directory = scratch.path();
+  process.environment["HOME"] = scratch;
+  process.directory = scratch;
   process.timeout = job.timeout;
   const ProcessResult result = run_process(process);
   check_records_were_written(result, records);
-  interpret(read_records(map_file(records)), result, run);
+  Run run{.records = map_file(records)};
+  interpret(read_records(run.records), result, run);
   return run;
 }
 

@@ -31,6 +31,7 @@ struct Job {
   std::vector<std::pair<std::string, std::string>> settings;  // of its session
   std::filesystem::path save_to;              // write the optimised model here, and do not run it
   std::vector<std::filesystem::path> probes;  // small models that are loaded in turn, and never run
+  bool records_inputs = false;                // their values too, for launch_java()
 };
 
 struct GraphRun {
@@ -63,10 +64,14 @@ struct Run {
   std::set<std::string> foreign_imports;  // those of them that do not look like a C library's
   std::vector<GraphRun> graphs;
   std::vector<ProbeAnswer> answers;  // in the probes' order, as far as it got
+  Blob records;                      // all that the runner wrote
 };
 
 // Does the job in a child process, in a temporary folder, with telemetry off. Throws Error if that folder
 // cannot be written.
 Run launch(const LibraryFile& library, const Job& job);
+
+// The rest of that, for any program that writes the runner's records to the file `records` in `scratch`.
+Run run_and_read(Process process, const Job& job, const std::filesystem::path& scratch);
 
 }  // namespace tare

@@ -1,16 +1,17 @@
 #include "slimmer/verify/machine.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
+#include <set>
 
 #include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
-
-std::string_view runner_program(std::string_view path);   // runner/CMakeLists.txt
-std::string_view verify_template(std::string_view path);  // templates/
 
 namespace {
 
@@ -82,6 +83,18 @@ std::optional<fs::path> choose_root(const std::vector<std::string>& sysroots, co
   return root == sysroots.end() ? std::nullopt : std::optional<fs::path>(*root);
 }
 
+std::optional<fs::path> own_root(const EmulatedCpu& cpu) {
+  for (const fs::path& root : {fs::path(fmt::format("/usr/{}", cpu.triple)), fs::path("/")}) {
+    if (find_loader(root, cpu)) return root;
+  }
+  return std::nullopt;
+}
+
+std::optional<fs::path> find_emulator(const EmulatedCpu& cpu) {
+  const std::optional<fs::path> qemu = find_program(fmt::format("qemu-{}", cpu.name));
+  return qemu ? qemu : find_program(fmt::format("qemu-{}-static", cpu.name));
+}
+
 // Runtimes learn the CPU from /proc and /sys, and crash on an x86 host's answers. qemu looks for every file
 // under a prefix first, so one is made that describes a two-core phone.
 fs::path describe_phone(std::string_view model, const fs::path& scratch) {
@@ -127,11 +140,8 @@ Machine prepare_machine(const LibraryFile& library, const std::vector<std::strin
   std::optional<fs::path> root = choose_root(sysroots, *cpu);
   if (machine.emulated) {
     const std::string name = fmt::format("qemu-{}", cpu->name);
-    std::optional<fs::path> qemu = find_program(name);
-    if (!qemu) qemu = find_program(name + "-static");
-    for (const fs::path& own : {fs::path(fmt::format("/usr/{}", cpu->triple)), fs::path("/")}) {
-      if (!root && find_loader(own, *cpu)) root = own;
-    }
+    const std::optional<fs::path> qemu = find_emulator(*cpu);
+    if (!root) root = own_root(*cpu);
     if (!qemu || !root) {
       machine.obstacle = fmt::format("{} libraries run under {}: install qemu-user and libc6-{}-cross",
                                      cpu->abi, name, cpu->debian_name);
@@ -154,6 +164,49 @@ Machine prepare_machine(const LibraryFile& library, const std::vector<std::strin
   }
   words.push_back(scratch / "runner");
   return machine;
+}
+
+bool is_native(std::string_view abi) {
+  const EmulatedCpu* cpu = std::ranges::find(cpus, abi, &EmulatedCpu::abi);
+  return cpu != std::end(cpus) && cpu->name == host_cpu;
+}
+
+std::string stamp_of(const std::optional<fs::path>& file) {
+  if (!file) return "none\n";
+  std::error_code absent;
+  return fmt::format("{} {} {}\n", fs::canonical(*file, absent).string(), fs::file_size(*file, absent),
+                     fs::last_write_time(*file, absent).time_since_epoch().count());
+}
+
+std::string describe_machine(const std::vector<std::string>& sysroots) {
+  std::set<std::string> facts;
+  std::set<std::string> folders;
+  for (const EmulatedCpu& cpu : cpus) {
+    const std::optional<fs::path> root = own_root(cpu);
+    facts.insert(stamp_of(find_emulator(cpu)) + stamp_of(root ? find_loader(*root, cpu) : std::nullopt));
+    for (const std::string& sysroot : sysroots) {
+      if (!sysroot.empty())
+        std::ranges::copy(library_folders(sysroot, cpu), std::inserter(folders, folders.end()));
+    }
+  }
+  if (const char* path = std::getenv("LD_LIBRARY_PATH")) {
+    for (const std::string_view folder : split(path, ':')) folders.emplace(folder);
+  }
+  for (const std::string& folder : folders) {
+    std::error_code absent;
+    for (const auto& file : fs::directory_iterator(folder, absent)) facts.insert(stamp_of(file.path()));
+  }
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable = *entry;
+    if (variable.starts_with("QEMU_") || variable.starts_with("LD_") || variable.starts_with("GLIBC_"))
+      facts.emplace(variable);
+  }
+  std::ifstream processor("/proc/cpuinfo");
+  for (std::string line; std::getline(processor, line) && !line.empty();) {
+    if (line.starts_with("model") || line.starts_with("flags") || line.starts_with("Features"))
+      facts.insert(line);
+  }
+  return join(facts, "\n");
 }
 
 }  // namespace tare

@@ -106,6 +106,7 @@ LibraryFile place_library(const Inventory& inventory, const Library& library, co
 LibraryFile place_replacement(const LibraryFile& original, Bytes content, const fs::path& folder) {
   LibraryFile file = original;
   file.path = folder / original.path.filename();
+  if (!original.binding.empty()) file.binding = folder / original.binding.filename();
   write_file(file.path, content);
   std::error_code ignored;
   for (const auto& beside : fs::directory_iterator(fs::absolute(original.path).parent_path(), ignored)) {
@@ -113,6 +114,22 @@ LibraryFile place_replacement(const LibraryFile& original, Bytes content, const 
       fs::create_symlink(beside.path(), folder / beside.path().filename(), ignored);
   }
   return file;
+}
+
+std::vector<fs::path> files_loaded_with(const fs::path& library) {
+  std::vector<fs::path> files = {library};
+  for (size_t i = 0; i < files.size(); ++i) {
+    try {
+      const Image image = read_image(map_file(files[i]));
+      for (const std::string_view name : image.needed) {
+        const fs::path file = library.parent_path() / base_name(name);
+        if (std::ranges::count(files, file) == 0) files.push_back(file);
+      }
+    } catch (const Error&) {
+      continue;  // the system's, or one that the loader will complain of
+    }
+  }
+  return files;
 }
 
 ModelFile place_model(const Inventory& inventory, const Model& model, const Limits& limits,

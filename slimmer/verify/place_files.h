@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "analyzer/inventory.h"
 #include "slimmer/verify/machine.h"
@@ -16,6 +17,9 @@ LibraryFile place_library(const Inventory& inventory, const Library& library,
 // Writes `content` into `folder`, under the name of `original` and with its neighbours.
 LibraryFile place_replacement(const LibraryFile& original, Bytes content,
                               const std::filesystem::path& folder);
+
+// The library, and each file beside it that a loader would look for in turn, whether it is there or not.
+std::vector<std::filesystem::path> files_loaded_with(const std::filesystem::path& library);
 
 struct ModelFile {
   std::filesystem::path path;

@@ -40,6 +40,9 @@ struct Runner {
   std::string (*probe_model)(const Library& library, const Registration& kernel) = nullptr;
   bool may_expand_ops = false;  // it may put other ops in the place of one that has no kernel
 
+  // What its templates/JniDriver.java takes: a class file of each artifact, and that artifact's name.
+  std::vector<std::pair<std::string_view, std::string_view>> java_classes;
+
   // For --host-library. The first throws Error unless it is a library of this runtime.
   void (*check_host)(const HostRequest& host, Workers& workers) = nullptr;
   Recipe (*remake_recipe)(const Recipe& recipe, const Inventory& inventory, const RecipeOptions& options,

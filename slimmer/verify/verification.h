@@ -31,6 +31,7 @@ struct Check {
   std::string slim_model;    // empty if both libraries got the same
   std::string signature;     // empty for a model's only graph
   std::string optimization;  // the optimiser's level, or "xnnpack"
+  bool is_through_jni = false;
   Verdict verdict = Verdict::not_run;
   Obstacle obstacle = Obstacle::none;
   std::string message;
@@ -41,6 +42,12 @@ struct Check {
   std::optional<uint64_t> slim_nanoseconds;
 
   bool passed() const { return verdict == Verdict::identical || verdict == Verdict::within_tolerance; }
+  // " (optimization: all)", or nothing for the plain run.
+  std::string variant() const {
+    return is_through_jni         ? " (through JNI)"
+           : optimization.empty() ? ""
+                                  : " (optimization: " + optimization + ")";
+  }
   bool is_refused_by_original() const {
     return obstacle == Obstacle::original_refuses_model || obstacle == Obstacle::original_refuses_inputs;
   }

@@ -110,9 +110,24 @@ Comparison compare_pair(const VerifyRequest& request, const Subjects& subjects, 
     return true;
   });
   const TemporaryDirectory scratch;
-  const LibraryFile original = place_library(subjects.original, *pair.original, scratch.path() / "original");
-  const LibraryFile slim = place_library(subjects.slim, *pair.slim, scratch.path() / "slim");
-  Comparison comparison = compare_libraries(pair, original, slim, models, request);
+  LibraryFile original = place_library(subjects.original, *pair.original, scratch.path() / "original");
+  LibraryFile slim = place_library(subjects.slim, *pair.slim, scratch.path() / "slim");
+  std::optional<JavaDriver> java;
+  if (!request.classpath.empty() && pair.slim->abi == jvm_abi) {
+    const std::vector<Blob> jars = read_jars(subjects.original, request.classpath);
+    java = place_binding(subjects.original, *pair.original, original, scratch.path() / "original") &&
+                   place_binding(subjects.slim, *pair.slim, slim, scratch.path() / "slim")
+               ? compile_driver(*pair.original, jars, scratch.path())
+               : JavaDriver{"one side has no library with the runtime's JNI functions"};
+  }
+  const bool has_java = java && java->obstacle.empty();
+  Comparison comparison =
+      compare_libraries(pair, original, slim, models, {request, has_java ? &*java : nullptr, workers});
+  if (java && !has_java) {
+    comparison.checks.push_back({.is_through_jni = true,
+                                 .obstacle = Obstacle::beyond_tare,
+                                 .message = "JNI was not driven: " + java->obstacle});
+  }
   check_exports(subjects, pair, comparison);
   comparison.warnings.insert(comparison.warnings.end(), left_out.begin(), left_out.end());
   comparison.original.download_bytes =
@@ -147,6 +162,9 @@ Verification verify(const VerifyRequest& request, Workers& workers) {
   }
   const std::vector<LibraryPair> libraries =
       pair_libraries(subjects.original, subjects.slim, verification.warnings);
+  if (!request.classpath.empty() &&
+      std::ranges::none_of(libraries, [](const LibraryPair& pair) { return pair.slim->abi == jvm_abi; }))
+    throw Error("--classpath: a JVM can load only an {} library, and none is being compared", jvm_abi);
   const TemporaryDirectory scratch;
   const std::vector<ModelPair> models = pair_models(subjects, request.limits, scratch.path());
   check_models_have_runtimes(models, libraries, verification.warnings);

@@ -18,11 +18,14 @@ struct VerifyRequest {
   std::vector<std::string> slim_models;  // none, or one in place of each of `models`
   std::vector<std::string> abis;
   std::vector<std::string> optimizations;  // "xnnpack" and levels; no level means every level
+  bool compares_with_lost_xnnpack =
+      false;                           // the original's run with it stands against the slim one's without
+  std::vector<std::string> classpath;  // JARs and AARs; with any, the models also run through JNI
   double tolerance = 1e-4;
   bool exact = false;
   Limits limits;
-  Job job{.threads = 2, .timed_runs = 20};  // the settings that all runs share
-  std::function<void(const std::string&)> on_progress;
+  Job job{.threads = 2, .timed_runs = 20};              // the settings that all runs share
+  std::function<void(const std::string&)> on_progress;  // called from any thread
 };
 
 // Runs every model on the original and the slim libraries, each in a child process. Throws Error for a file

@@ -15,6 +15,8 @@ CORPUS = Path(os.environ.get("TARE_CACHE") or Path.home() / ".cache" / "tare") /
 SHARED = Path(os.environ.get("TARE_SHARED") or ROOT.parent / "shared")
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# Off, so that no test passes on another's runs. The tests of the cache each name a folder of their own.
+os.environ["TARE_PRUNE_CACHE"] = ""
 
 
 class Tare:

@@ -27,7 +27,8 @@ struct Module {
 // Loads the library, and those it needs from beside it, and runs their initialisers.
 void load_android_library(const char* path);
 const struct Module* android_modules(void);
-void* find_android_export(const char* name);
+void* find_module_export(const struct Module* module, const char* name);
+void* find_android_export(const char* name);                              // in any module
 ElfW(Addr) dynamic_value(const struct Module* module, ElfW(Sxword) tag);  // 0 if absent
 
 // relocate.c

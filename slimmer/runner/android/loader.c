@@ -21,16 +21,22 @@ ElfW(Addr) dynamic_value(const struct Module* module, ElfW(Sxword) tag) {
   return 0;
 }
 
-void* find_android_export(const char* name) {
-  for (const struct Module* module = modules; module; module = module->next) {
-    for (size_t i = 1; i < module->symbol_count; ++i) {
-      const ElfW(Sym)* symbol = &module->symbols[i];
-      if (symbol->st_shndx != SHN_UNDEF && strcmp(module->strings + symbol->st_name, name) == 0) {
-        return module->base + symbol->st_value;
-      }
+void* find_module_export(const struct Module* module, const char* name) {
+  for (size_t i = 1; i < module->symbol_count; ++i) {
+    const ElfW(Sym)* symbol = &module->symbols[i];
+    if (symbol->st_shndx != SHN_UNDEF && strcmp(module->strings + symbol->st_name, name) == 0) {
+      return module->base + symbol->st_value;
     }
   }
   return NULL;
+}
+
+void* find_android_export(const char* name) {
+  void* address = NULL;
+  for (const struct Module* module = modules; module && !address; module = module->next) {
+    address = find_module_export(module, name);
+  }
+  return address;
 }
 
 // Only the hash tables tell how many symbols there are. GNU's ends each chain with an odd hash.
