@@ -82,6 +82,8 @@ struct NeedRules {
   // Parts of the names of the functions by which other native code loads a model, between spaces.
   std::string_view model_loaders;
   std::string_view binding_export;  // how an export starts that marks the runtime's own Java binding
+  // Why a whole app may need more of the library than these models show; empty if it does not.
+  std::string_view (*why_models_are_not_all)(const Needs& needs) = nullptr;
   std::vector<Sdk> sdks;
   // The op whose kernel this export offers to other libraries, if any.
   std::optional<OpId> (*op_of_export)(const Instance& runtime, std::string_view symbol) = nullptr;

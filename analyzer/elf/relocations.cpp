@@ -93,9 +93,9 @@ std::vector<Section> read_relocations(Image& image, const LoaderView& loader) {
     try {
       const uint64_t address = loader.tag(kind.address_tag);
       const Bytes table = slice(image.bytes_at(address), 0, loader.tag(kind.size_tag));
-      sections.push_back({.name = kind.name, .offset = *image.offset_of(address), .file_size = table.size()});
-      read_table(image,
-                 {kind.packing, kind.has_addends, kind.size_tag, {*image.offset_of(address), table.size()}});
+      const uint64_t offset = table.data() - image.file.bytes.data();
+      sections.push_back({.name = kind.name, .offset = offset, .file_size = table.size()});
+      read_table(image, {kind.packing, kind.has_addends, kind.size_tag, {offset, table.size()}});
     } catch (const Error& error) {
       image.damage.push_back(
           fmt::format("its relocation table {} is unreadable: {}", kind.name, error.what()));

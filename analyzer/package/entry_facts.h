@@ -20,7 +20,9 @@ struct EntryFacts {
 // Null unless the entry is of that kind, as in fact_of(entry, &EntryFacts::java).
 template <typename Fact>
 const Fact* fact_of(const Entry& entry, std::optional<Fact> EntryFacts::* member) {
-  return entry.facts && (*entry.facts).*member ? &*((*entry.facts).*member) : nullptr;
+  if (!entry.facts) return nullptr;
+  const std::optional<Fact>& fact = (*entry.facts).*member;
+  return fact ? &*fact : nullptr;
 }
 
 // `name` is the file's in its own container, and `type` is file_type()'s. Null for a file of another kind.

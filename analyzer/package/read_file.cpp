@@ -55,8 +55,8 @@ void read_content(const ReadContext& context, const PendingFile& member, const B
     inside.clues = find_model_clues(member.entry.path, result.type, file.bytes);
   result.facts = read_entry_facts(member.name, result.type, file.bytes);
   if (result.type == "dex") result.kind = InputKind::dex;
-  if (result.facts && result.facts->manifest) {
-    if (is_main_manifest(member.name)) result.sdk = result.facts->manifest->sdk;
+  if (const auto manifest = result.facts ? result.facts->manifest : std::nullopt) {
+    if (is_main_manifest(member.name)) result.sdk = manifest->sdk;
     return;
   }
   if (!context.request.sizes_only || !is_elf(file.bytes))

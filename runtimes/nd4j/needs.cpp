@@ -104,6 +104,12 @@ std::optional<Basis> remove_types(const Library& library, const Needs& needs, Re
   return guessed > dropped / 2 ? Basis::rough : Basis::predicted;
 }
 
+std::string_view why_models_are_not_all(const Needs& needs) {
+  if (std::ranges::any_of(needs.models, [](const Model* model) { return is_verbose_log(*model); })) return {};
+  return "the app's own calls on arrays may need other ops and types; the verbose log of a run, passed with "
+         "--ops, shows those";
+}
+
 }  // namespace
 
 std::set<std::string> nd4j_operations(const Needs& needs) {
@@ -129,7 +135,8 @@ const NeedRules nd4j_needs{.close_needs = close_needs,
                            .why_unloadable = why_refused,
                            .fix_for_unloadable = [](const Instance&) -> std::string_view {
                              return "Rebuild the library for these models with tare recipe.";
-                           }};
+                           },
+                           .why_models_are_not_all = why_models_are_not_all};
 
 const SavingRules nd4j_savings{
     .has_lever_effects = true, .stays_exported = stays_exported, .remove_types = remove_types};

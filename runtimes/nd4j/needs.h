@@ -15,4 +15,8 @@ std::set<std::string> nd4j_operations(const Needs& needs);
 // The entries of libnd4j.datatypes; nothing if some model does not state its types.
 std::optional<std::set<std::string>> nd4j_datatypes(const Needs& needs);
 
+inline bool is_verbose_log(const Model& model) {
+  return model.is_op_list() && !model.types.empty();
+}
+
 }  // namespace tare

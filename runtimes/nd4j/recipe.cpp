@@ -42,7 +42,7 @@ void check_version(Draft& draft) {
 void add_notes(Draft& draft, bool knows_types) {
   std::vector<std::string>& notes = draft.recipe.notes;
   const auto& models = draft.needs.models;
-  const auto is_log = [](const Model* model) { return model->is_op_list() && !model->types.empty(); };
+  const auto is_log = [](const Model* model) { return is_verbose_log(*model); };
   if (std::ranges::all_of(models, is_log)) {
     notes.emplace_back(
         "A log shows only what its run executed: one example takes other ops than a batch does, and "

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import flatbuffers
 import pytest
+from packing import apk
 
 FIXTURES = Path(__file__).parent / "fixtures"
 LAYERS = "org.deeplearning4j.nn.conf.layers."
@@ -353,3 +354,12 @@ def test_a_build_delivers_both_libraries_or_names_the_guard_that_it_lacks(lists,
     properties = tmp_path / "recipe/nd4j/libnd4j.properties"
     properties.write_text(properties.read_text().replace("=add;", "=im2col;add;"))
     assert "guards: col2im" in build("--host", code=1)
+
+
+def test_an_apps_own_array_code_is_a_sign_of_more_needs(tare, link, dense, log, tmp_path):
+    app = tmp_path / "app.apk"
+    members = {"lib/arm64-v8a/libnd4jcpu.so": link().read_bytes(), "assets/mlp.zip": dense.read_bytes()}
+    app.write_bytes(apk(members))
+    assert "calls on arrays" in tare("recipe", app, "-o", tmp_path / "recipe", code=1).stderr
+    tare("recipe", app, "--ops", log, "-o", tmp_path / "logged")
+    tare("recipe", app, "--all-models", "-o", tmp_path / "vouched")
