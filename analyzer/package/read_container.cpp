@@ -234,7 +234,7 @@ FileFacts read_directory(const ReadContext& context, const std::filesystem::path
   const std::vector<std::optional<uint64_t>> sizes = read_members(context, std::move(members), result);
   if (std::ranges::all_of(sizes, [](const auto& size) { return size.has_value(); })) {
     result.download_bytes = 0;
-    for (const std::optional<uint64_t>& size : sizes) *result.download_bytes += *size;
+    for (const std::optional<uint64_t>& size : sizes) *result.download_bytes += size.value_or(0);
   }
   return result;
 }

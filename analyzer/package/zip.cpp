@@ -131,8 +131,10 @@ bool ends_like_zip(Bytes bytes) {
 ZipArchive read_zip(const Blob& file) {
   const Bytes bytes = file.bytes;
   const std::optional<uint64_t> end = find_end(bytes);
-  if (!end) throw Error("a truncated or damaged ZIP archive: the directory at its end is missing");
-  const Directory directory = *locate_directory(bytes, *end);
+  const std::optional<Directory> located = end ? locate_directory(bytes, *end) : std::nullopt;
+  if (!end || !located)
+    throw Error("a truncated or damaged ZIP archive: the directory at its end is missing");
+  const Directory directory = *located;
   // The last trailer of a file cut short can belong to an archive that was stored inside it.
   if (directory.shift > leading_zeros(bytes) && starts_like_zip(bytes)) {
     throw Error("a truncated or damaged ZIP archive: the directory at its end is not its own");

@@ -60,7 +60,9 @@ std::string_view type_name(uint8_t code) {
 NodeTypes flex_node_types(Bytes options) {
   const std::vector<uint8_t> aligned(options.begin(), options.end());
   if (!flexbuffers::VerifyBuffer(aligned.data(), aligned.size())) return {};
-  const flexbuffers::String definition = flexbuffers::GetRoot(aligned).AsVector()[1].AsString();
+  const flexbuffers::Vector parts = flexbuffers::GetRoot(aligned).AsVector();
+  if (parts.size() < 2) return {};
+  const flexbuffers::String definition = parts[1].AsString();
   try {
     return read_tensorflow_node({definition.c_str(), definition.size()}).types;
   } catch (const Error&) {

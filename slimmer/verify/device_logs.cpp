@@ -48,7 +48,7 @@ void read_figures(std::string_view line, const Runtime& runtime, const std::stri
                      : number_after(line, figure.label, figure.unit);
     if (!value) continue;
     const auto runs = tool.run_count.empty() ? std::nullopt : number_after(line, tool.run_count, 1);
-    if (runs > 0U) value = *value / *runs;
+    if (runs && *runs > 0) value = *value / *runs;
     if (log.runs.empty()) log.runs.emplace_back();
     log.runs.back().*figure.field = value;
     if (figure.is_shared) continue;
