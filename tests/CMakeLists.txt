@@ -8,9 +8,9 @@ set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION 
 target_compile_options(unit_tests PRIVATE -O0)
 target_link_libraries(unit_tests PRIVATE tare_reports tare_runtimes Catch2::Catch2 PkgConfig::capstone)
 
-# What bench/prune/sweep.py drives. The tests run a sample of that sweep.
-add_executable(prune_driver ${PROJECT_SOURCE_DIR}/bench/prune/driver.cpp)
-target_link_libraries(prune_driver PRIVATE tare_runtimes)
+# For bench/prune/sweep.py. The tests run a sample of that sweep.
+add_executable(runner_command ${PROJECT_SOURCE_DIR}/bench/prune/runner_command.cpp)
+target_link_libraries(runner_command PRIVATE tare_runtimes)
 
 # What e2e/test_relink.py drives.
 add_executable(relink_driver relink/driver.cpp)

@@ -1,11 +1,12 @@
-"""Prunes a library for each of many models, and checks that each model then does exactly what it did before.
+"""Runs `tare prune` for each of many models, and checks that the model then does exactly what it did before.
 
-Models that keep the same kernels share one pruned library. Every run is made on the original and on that:
+Every run is made on the original and on the pruned library:
   - a TensorFlow Lite model with seeded inputs;
   - an ONNX node test with its own inputs, with optimisation off and at the highest level, and once more with
     seeded inputs, which many ops refuse by throwing;
-  - one model of another group, which must run or be refused, and not crash.
-Exits with 1 if a run that worked no longer gives the same bits, or if only the pruned library crashes.
+  - a stranger, a model that the library was not pruned for. It must not crash, and if it no longer runs,
+    `tare audit` must say so.
+Exits with 1 on a fault: other bits, another error, a new crash, or a silent audit.
 Results are kept in the work folder as they come, and a second start goes on from there.
 """
 
@@ -18,14 +19,14 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 OFF, HIGHEST = 0, 99
-FAULTS = {"different", "crashed", "timed out"}
+FAULTS = {"different", "another error", "crashed", "timed out", "tare failed", "stranger: fails unannounced"}
 
 Records = list[list[bytes]]
 
@@ -39,23 +40,6 @@ class Setting(NamedTuple):
     runner: list[str]  # the command
     threads: int
     xnnpack: bool = False
-
-
-class Driver:
-    def __init__(self, program: Path, library: Path) -> None:
-        pipe = subprocess.PIPE
-        self.process = subprocess.Popen([program, library], stdin=pipe, stdout=pipe, text=True)
-
-    def ask(self, *words: object) -> list[str]:
-        """Raises ValueError with the reason, if tare refuses."""
-        assert self.process.stdin and self.process.stdout
-        print(*words, sep="\t", file=self.process.stdin, flush=True)
-        status, *answer = self.process.stdout.readline().rstrip("\n").split("\t")
-        if status == "error":
-            raise ValueError(answer[0])
-        if status != "ok":
-            sys.exit("prune_driver stopped")
-        return answer
 
 
 def write_node_tests(folder: Path, only: list[str]) -> None:
@@ -129,15 +113,20 @@ class Sweep:
         self.arguments = arguments
         self.scratch = scratch
         self.library = arguments.library.resolve()
-        self.driver = Driver(arguments.driver.resolve(), self.library)
-        runner = self.driver.ask("runner", scratch / "default", "default")
+        runner = self.runner_command("default")
         self.settings = [Setting(runner, threads) for threads in arguments.threads]
         if arguments.xnnpack:
             self.settings.append(Setting(runner, arguments.threads[-1], xnnpack=True))
         if arguments.old_cpu:
-            self.settings.append(
-                Setting(self.driver.ask("runner", scratch / "old", "old"), arguments.threads[0])
-            )
+            self.settings.append(Setting(self.runner_command("old"), arguments.threads[0]))
+
+    def runner_command(self, cpu: str) -> list[str]:
+        command = [self.arguments.build / "tests/runner_command", self.library, self.scratch / cpu, cpu]
+        return subprocess.check_output(command, text=True).splitlines()
+
+    def tare(self, *words: str | Path) -> int:
+        command = [self.arguments.build / "tare", *words, "-j", "1"]
+        return subprocess.run(command, capture_output=True, check=False).returncode
 
     def run(self, setting: Setting, library: Path, runs: list[Run]) -> list[Records]:
         outputs = [self.scratch / f"records-{index}" for index in range(len(runs))]
@@ -168,44 +157,34 @@ class Sweep:
         is_random = new_ending == b"done" and self.run(setting, self.library, [run]) != [before]
         return "random in the original" if is_random else "different"
 
-    def check_group(self, plan: str, models: list[Path], stranger: Path) -> dict[str, list[str]]:
+    def judge_stranger(self, setting: Setting, pruned: Path, stray: Run, after: Records) -> str:
+        verdict = self.judge(setting, stray, self.run(setting, self.library, [stray])[0], after)
+        if verdict in ("crashed", "timed out"):
+            return verdict
+        if verdict != "different" or after[-1][0] == b"done":
+            return "stranger: runs, or fails as on the original"
+        announced = self.tare("audit", pruned, "--model", stray.model) == 1
+        return "stranger: fails, as the audit says" if announced else "stranger: fails unannounced"
+
+    def check(self, model: Path, stranger: Path) -> list[str]:
+        runs = list(runs_of(model))
         pruned = self.scratch / self.library.name
-        self.driver.ask("prune", plan, pruned, *(["shrink"] if self.arguments.shrink else []))
-        runs = [run for model in models for run in runs_of(model)]
-        results: dict[str, list[str]] = defaultdict(list)
+        pruned.unlink(missing_ok=True)
+        drop = ["--drop", self.arguments.drop] if self.arguments.drop else []
+        code = self.tare("prune", self.library, "--model", model, "-o", pruned, "--no-verify", *drop)
+        if code == 1:
+            works = self.run(self.settings[0], self.library, runs[-1:])[0][-1:] == [[b"done", b""]]
+            return ["refused, though it runs" if works else "refused, and fails anyway"]
+        if code != 0:
+            return ["tare failed"]
+        verdicts = []
         stray = Run(stranger, HIGHEST)
         for setting in self.settings:
             before = self.run(setting, self.library, runs)
             *after, strays = self.run(setting, pruned, [*runs, stray])
-            for run, old, new in zip(runs, before, after, strict=True):
-                results[str(run.model).replace(".given.onnx", ".onnx")].append(
-                    self.judge(setting, run, old, new)
-                )
-            verdict = "another group's model: no crash"
-            if not strays or strays[-1][0] == b"signal":
-                verdict = self.judge(setting, stray, self.run(setting, self.library, [stray])[0], strays)
-            results[str(models[0])].append(verdict)
-        return results
-
-    def check_refused(self, models: list[Path]) -> dict[str, list[str]]:
-        runs = [list(runs_of(model))[-1] for model in models]
-        ran = [records[-1:] == [[b"done", b""]] for records in self.run(self.settings[0], self.library, runs)]
-        verdicts = ["refused, though it runs" if works else "refused, and fails anyway" for works in ran]
-        return {str(model): [verdict] for model, verdict in zip(models, verdicts, strict=True)}
-
-    def results(self, models: list[Path]) -> Iterator[dict[str, list[str]]]:
-        groups = defaultdict(list)
-        refused = []
-        for model in models:
-            try:
-                groups[self.driver.ask("plan", model)[0]].append(model)
-            except ValueError:
-                refused.append(model)
-        yield self.check_refused(refused) if refused else {}
-        # In no order, so that a sweep that is cut short is a fair sample.
-        plans = random.Random(0).sample(sorted(groups), len(groups))
-        for index, plan in enumerate(plans):
-            yield self.check_group(plan, groups[plan], groups[plans[index - 1]][0])
+            verdicts += [self.judge(setting, *each) for each in zip(runs, before, after, strict=True)]
+            verdicts.append(self.judge_stranger(setting, pruned, stray, strays))
+        return verdicts
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -221,16 +200,20 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--open-axes", type=int, default=32, help="the size for an input's open axes")
     parser.add_argument("--old-cpu", action="store_true", help="run once more, on an emulated old CPU")
     parser.add_argument("--xnnpack", action="store_true", help="run once more, with XNNPACK")
-    parser.add_argument("--shrink", action="store_true")
+    parser.add_argument("--drop", metavar="NAME[,NAME...]", help="as for tare prune")
     parser.add_argument("--report", action="store_true", help="only print the results so far")
-    parser.add_argument("--driver", type=Path, default=ROOT / "build/tests/prune_driver")
+    parser.add_argument("--build", type=Path, default=ROOT / "build", help="tare's build folder")
     return parser.parse_args()
 
 
 def main() -> int:
     arguments = parse_arguments()
     arguments.work.mkdir(parents=True, exist_ok=True)
-    models = find_models(arguments)[:: arguments.every]
+    found = find_models(arguments)
+    # Neighbours by name often use one op with other types: the strangers most likely to meet a cut.
+    strangers = dict(zip(found, found[1:] + found[:1], strict=True))
+    models = found[:: arguments.every]
+    random.Random(0).shuffle(models)  # so that a sweep that is cut short is a fair sample
     log = arguments.work / "results.jsonl"
     log.touch()
     done: dict[str, list[str]] = {}
@@ -239,9 +222,9 @@ def main() -> int:
     if not arguments.report:
         with tempfile.TemporaryDirectory() as scratch, log.open("a") as file:
             sweep = Sweep(arguments, Path(scratch))
-            for results in sweep.results([model for model in models if str(model) not in done]):
-                print(json.dumps(results), file=file, flush=True)
-                done |= results
+            for model in (model for model in models if str(model) not in done):
+                done[str(model)] = sweep.check(model, strangers[model])
+                print(json.dumps({str(model): done[str(model)]}), file=file, flush=True)
     counts = Counter(verdict for verdicts in done.values() for verdict in verdicts)
     faulty = sorted(model for model, verdicts in done.items() if FAULTS & set(verdicts))
     print(json.dumps({"models": len(models), "done": len(done), "runs": counts, "faulty": faulty}, indent=1))

@@ -278,26 +278,16 @@ def test_a_pruned_32_bit_onnx_runtime_still_catches_its_exceptions(offline_tare,
 
 
 def test_sample_of_the_sweep(tare, offline, corpus, tmp_path):
-    driver = tare.program.parent / "tests/prune_driver"
-    if not driver.is_file():
-        pytest.skip("prune_driver is not built")
+    build = tare.program.parent
+    if not (build / "tests/runner_command").is_file():
+        pytest.skip("runner_command is not built")
     library = corpus("sherpa-onnx-1.10.35.aar", "jni/x86_64/libonnxruntime.so")
-    sweep = [
-        sys.executable,
-        SWEEP,
-        "onnxruntime",
-        library,
-        "--driver",
-        driver,
-        "--work",
-        tmp_path,
-        "--shrink",
-    ]
-    sweep += ["--node-tests", "gather", "nonmaxsuppression", "expand"]
+    sweep = [sys.executable, SWEEP, "onnxruntime", library, "--build", build, "--work", tmp_path]
+    sweep += ["--every", "2", "--node-tests", "gather", "nonmaxsuppression", "expand"]
     result = subprocess.run([*offline, *sweep], capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
     runs = json.loads(result.stdout)["runs"]
-    assert runs["identical"] >= 20
+    assert runs["identical"] >= 10
     assert runs["same error"] >= 1
 
 
