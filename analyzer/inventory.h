@@ -25,8 +25,9 @@ struct Library {
   bool android = false;
   uint64_t bytes = 0;
   std::optional<uint64_t> download_bytes;
-  std::vector<std::string> exports;  // sorted
-  std::vector<std::string> imports;  // sorted
+  std::vector<uint64_t> fast_chunk_sizes;  // as Download::fast_sizes
+  std::vector<std::string> exports;        // sorted
+  std::vector<std::string> imports;        // sorted
   std::optional<Instance> runtime;
   std::shared_ptr<const Image> image;
   std::shared_ptr<const Program> program;  // null unless a runtime's kernels were mapped

@@ -27,8 +27,10 @@ std::vector<std::string> names_where(const Image& image, bool Symbol::* property
 }
 
 void prepare_for_cuts(Program& program, const std::vector<Registration>& kernels, Workers& workers) {
-  if (std::ranges::all_of(kernels, [](const Registration& each) { return each.removable.cuts.empty(); }))
+  if (std::ranges::all_of(kernels, [](const Registration& each) { return each.removable.cuts.empty(); })) {
+    program.references = std::vector<Reference>();  // only cuts need their sites, and they are large
     return;
+  }
   std::vector<AddressRange> structures;
   for (const Registration& kernel : kernels)
     std::ranges::copy(kernel.removable.structures, std::back_inserter(structures));

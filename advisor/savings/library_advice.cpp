@@ -23,7 +23,7 @@ std::vector<Forecast> forecast_kernels(const Library& library, const Needs& need
   Removal earlier;
   std::optional<uint64_t> download = library.download_bytes;
   const auto climb = [&](const char* lever, Removal removal, Basis basis) {
-    if (download) download = download_after(*library.program, removal, earlier, *download, workers);
+    if (download) download = download_after(library, removal, earlier, *download, workers);
     ladder.push_back({lever, library.bytes - removal.bytes, download, basis});
     earlier = std::move(removal);
   };

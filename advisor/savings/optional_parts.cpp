@@ -68,7 +68,7 @@ std::vector<OptionalPart> price_optional_parts(const Inventory& inventory, const
         std::string(part.feature.name), std::string(part.component), {removal.bytes}, part.runs_by_default};
     if (const auto download = library.download_bytes)
       parts[index].saving.download_bytes =
-          *download - download_after(program, removal, {}, *download, workers);
+          *download - download_after(library, removal, {}, *download, workers);
   });
   std::erase_if(parts, [](const OptionalPart& part) { return part.saving.bytes == 0; });
   std::ranges::stable_sort(parts, std::greater(), [](const OptionalPart& part) { return part.saving.bytes; });

@@ -61,7 +61,7 @@ std::optional<Saving> price_pruning(const Library& library, const Needs& needs, 
   if (removal.bytes == 0) return std::nullopt;
   Saving saving{removal.bytes};
   if (const auto download = library.download_bytes)
-    saving.download_bytes = *download - download_after(program, removal, {}, *download, workers);
+    saving.download_bytes = *download - download_after(library, removal, {}, *download, workers);
   return saving;
 }
 

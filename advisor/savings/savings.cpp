@@ -45,6 +45,17 @@ uint64_t shrinkage(const Image& image, const std::vector<uint64_t>& removed) {
   return shift;
 }
 
+std::vector<std::pair<uint64_t, uint64_t>> removed_offsets(const Program& program, const Removal& removal) {
+  std::vector<std::pair<uint64_t, uint64_t>> ranges;
+  for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
+    if (!removal.is_removed[atom] || program.file_size_of(atom) == 0) continue;
+    const uint64_t start = program.section_of(atom).offset + program.atoms[atom].start;
+    if (ranges.empty() || ranges.back().second != start) ranges.emplace_back(start, start);
+    ranges.back().second += program.file_size_of(atom);
+  }
+  return ranges;
+}
+
 }  // namespace
 
 KernelPrices::KernelPrices(const Library& library, std::span<const uint32_t> exports)
@@ -110,11 +121,20 @@ std::vector<OpCost> KernelPrices::costs(const std::vector<OpCoverage>& ops) {
 }
 
 // Compresses whichever is less: the bytes that stay, or those that go.
-uint64_t download_after(const Program& program, const Removal& removal, const Removal& earlier,
+uint64_t download_after(const Library& library, const Removal& removal, const Removal& earlier,
                         uint64_t earlier_download, Workers& workers) {
+  constexpr uint64_t most_to_compress = 3 << 20, least_for_chunks = 1 << 20;
+  const Program& program = *library.program;
   const uint64_t staying = program.image->file.bytes.size() - removal.bytes;
   const uint64_t going = removal.bytes - earlier.bytes;
   if (going == 0) return earlier_download;
+  if (staying > most_to_compress && going > least_for_chunks && earlier.bytes < going &&
+      !library.fast_chunk_sizes.empty()) {
+    const Download whole{*library.download_bytes, library.fast_chunk_sizes};
+    return std::min(earlier_download,
+                    whole.bytes - download_saving(program.image->file.bytes, whole,
+                                                  removed_offsets(program, removal), workers));
+  }
   const bool measures_staying = staying < going;
   std::vector<uint8_t> bytes;
   bytes.reserve(std::min(staying, going));

@@ -42,7 +42,7 @@ class KernelPrices {
 };
 
 // The library's download size once `removal` is made, given its size with only `earlier`, a part of it, made.
-uint64_t download_after(const Program& program, const Removal& removal, const Removal& earlier,
+uint64_t download_after(const Library& library, const Removal& removal, const Removal& earlier,
                         uint64_t earlier_download, Workers& workers);
 
 }  // namespace tare

@@ -111,7 +111,7 @@ double sample_difference(Bytes bytes, const std::vector<uint64_t>& ends, size_t 
   return (zlib_size_of_part(bytes, start, window) - fast) * windows / weight;
 }
 
-uint64_t estimate(Bytes bytes, Workers& workers) {
+uint64_t estimate(Bytes bytes, std::vector<uint64_t>& fast_sizes, Workers& workers) {
   if (bytes.size() <= chunk_size) return zlib_size(bytes);
   std::vector<uint64_t> ends(parts_in(bytes.size(), chunk_size));
   workers.for_each(ends.size(),
@@ -129,6 +129,7 @@ uint64_t estimate(Bytes bytes, Workers& workers) {
     double squares = 0;
     for (const double difference : differences) squares += (difference - mean) * (difference - mean);
     if (std::sqrt(squares / (count - 1) / count) <= allowed_standard_error) {
+      std::adjacent_difference(ends.begin(), ends.end(), std::back_inserter(fast_sizes));
       return std::llround(ends.back() * (1 + mean));
     }
   }
@@ -147,8 +148,51 @@ uint64_t estimate_deflated(Bytes bytes, Workers& workers) {
 
 }  // namespace
 
+Download measure_download(Bytes bytes, bool exact, Workers& workers) {
+  Download download;
+  download.bytes = gzip_wrapper + (exact ? zlib_size(bytes) : estimate(bytes, download.fast_sizes, workers));
+  return download;
+}
+
 uint64_t download_size(Bytes bytes, bool exact, Workers& workers) {
-  return gzip_wrapper + (exact ? zlib_size(bytes) : estimate(bytes, workers));
+  return measure_download(bytes, exact, workers).bytes;
+}
+
+// Each chunk's size is known, so of each only the lesser part is compressed: what goes, or what stays. What
+// goes lies mostly together, so that is little.
+uint64_t download_saving(Bytes bytes, const Download& download,
+                         std::span<const std::pair<uint64_t, uint64_t>> gone, Workers& workers) {
+  std::vector<uint8_t> going;
+  std::vector<uint8_t> staying;
+  uint64_t saved = 0;
+  for (size_t index = 0; index < download.fast_sizes.size(); ++index) {
+    const uint64_t first = index * chunk_size;
+    const uint64_t last = first + part(bytes, first, chunk_size).size();
+    const auto begin =
+        std::ranges::upper_bound(gone, first, {}, [](const auto& range) { return range.second; });
+    const auto end = std::ranges::lower_bound(gone, last, {}, [](const auto& range) { return range.first; });
+    std::vector<uint64_t> borders{first};  // between them, stretches stay and go in turn
+    uint64_t gone_bytes = 0;
+    for (const auto& [start, stop] : std::span(begin, end)) {
+      borders.insert(borders.end(), {std::max(start, first), std::min(stop, last)});
+      gone_bytes += std::min(stop, last) - std::max(start, first);
+    }
+    borders.push_back(last);
+    const bool mostly_goes = 2 * gone_bytes > last - first;
+    if (mostly_goes) saved += download.fast_sizes[index];
+    std::vector<uint8_t>& lesser = mostly_goes ? staying : going;
+    for (size_t at = mostly_goes ? 0 : 1; at + 1 < borders.size(); at += 2)
+      lesser.insert(lesser.end(), bytes.data() + borders[at], bytes.data() + borders[at + 1]);
+  }
+  const auto size_of = [&](Bytes parts) {
+    constexpr uint64_t piece = chunk_size / 2;
+    return sum_over(parts_in(parts.size(), piece), workers,
+                    [&](size_t i) { return fast_size(part(parts, i * piece, piece)); });
+  };
+  saved += size_of(going);
+  saved -= std::min(saved, size_of(staying));
+  const double whole = std::reduce(download.fast_sizes.begin(), download.fast_sizes.end());
+  return std::min<uint64_t>(std::llround(saved / whole * download.bytes), download.bytes);
 }
 
 // Past a few chunks, the fastest level measures everything, and an eighth of each chunk says how far off it

@@ -10,7 +10,19 @@ namespace tare {
 // if `exact`, otherwise a fast estimate within 1%. The thread count never changes the result.
 uint64_t download_size(Bytes bytes, bool exact, Workers& workers);
 
-// The same by libdeflate alone, in half the time: within 1% on machine code, but up to 5% off on other data.
+struct Download {
+  uint64_t bytes = 0;
+  std::vector<uint64_t> fast_sizes;  // of each chunk, that the estimate came from; none if it is exact
+};
+
+// The same, with what it takes to estimate the size of a copy that lacks some parts.
+Download measure_download(Bytes bytes, bool exact, Workers& workers);
+
+// How much less that copy is to download. `gone` are ranges of offsets, in order. `fast_sizes` is not empty.
+uint64_t download_saving(Bytes bytes, const Download& download,
+                         std::span<const std::pair<uint64_t, uint64_t>> gone, Workers& workers);
+
+// The size by libdeflate alone, in half the time: within 1% on machine code, but up to 5% off on other data.
 uint64_t code_download_size(Bytes bytes, Workers& workers);
 
 // The same estimate for a whole archive, reusing the download sizes of its entries, where known.

@@ -135,9 +135,11 @@ FileFacts read_file(const ReadContext& context, const PendingFile& member, const
       result.failure = error.what();
     }
   };
+  Download download;
   const auto measure = [&] {
-    if (context.request.download_sizes)
-      result.download_bytes = download_size(file.bytes, context.request.exact, context.workers);
+    if (!context.request.download_sizes) return;
+    download = measure_download(file.bytes, context.request.exact, context.workers);
+    result.download_bytes = download.bytes;
   };
   constexpr size_t worth_two_threads = 64 << 10;
   if (file.bytes.size() < worth_two_threads) {
@@ -146,7 +148,10 @@ FileFacts read_file(const ReadContext& context, const PendingFile& member, const
   } else {
     context.workers.for_each(2, [&](size_t task) { task == 0 ? read() : measure(); });
   }
-  for (Library& library : result.inside.libraries) library.download_bytes = result.download_bytes;
+  for (Library& library : result.inside.libraries) {
+    library.download_bytes = result.download_bytes;
+    library.fast_chunk_sizes = download.fast_sizes;
+  }
   return result;
 }
 

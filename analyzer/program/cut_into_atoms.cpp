@@ -45,9 +45,10 @@ uint64_t start_of_object(const Program& program, uint64_t address) {
   return has_type && first.size() >= 4 && load<uint32_t>(first, 0) == 0 ? start : address;
 }
 
-std::vector<uint64_t> targets_outside_functions(const Program& program, const ReferenceBatches& code,
-                                                const FunctionIndex& functions, Workers& workers) {
+std::vector<uint64_t> targets_outside_functions(const Program& program, const FunctionIndex& functions,
+                                                Workers& workers) {
   const Image& image = *program.image;
+  const std::vector<std::span<const Reference>> code = in_batches<Reference>(program.references, 1 << 15);
   std::vector<std::vector<uint64_t>> batches(code.size() + 1);
   workers.for_each(batches.size(), [&](size_t batch) {
     std::vector<uint64_t>& addresses = batches[batch];
@@ -77,16 +78,14 @@ std::vector<uint64_t> targets_outside_functions(const Program& program, const Re
 }
 
 // A function that is only ever tail-called shows as the target of a jump across another function's start.
-void add_tail_call_targets(const ReferenceBatches& code, const FunctionIndex& functions,
+void add_tail_call_targets(const Program& program, const FunctionIndex& functions,
                            std::vector<uint64_t>& starts) {
   std::vector<uint64_t> targets;
-  for (const auto& batch : code) {
-    for (const Reference& reference : batch) {
-      if (!reference.is_jump() || functions.holds(reference.target)) continue;
-      const auto [low, high] = std::minmax<uint64_t>({reference.site, reference.target});
-      const auto between = std::ranges::upper_bound(starts, low);
-      if (between != starts.end() && *between <= high) targets.push_back(reference.target);
-    }
+  for (const Reference& reference : program.references) {
+    if (!reference.is_jump() || functions.holds(reference.target)) continue;
+    const auto [low, high] = std::minmax<uint64_t>({reference.site, reference.target});
+    const auto between = std::ranges::upper_bound(starts, low);
+    if (between != starts.end() && *between <= high) targets.push_back(reference.target);
   }
   targets = sorted_set(std::move(targets));
   std::vector<uint64_t> all;
@@ -95,11 +94,10 @@ void add_tail_call_targets(const ReferenceBatches& code, const FunctionIndex& fu
   starts = std::move(all);
 }
 
-std::vector<uint64_t> find_atom_starts(const Program& program, const ReferenceBatches& code,
-                                       Workers& workers) {
+std::vector<uint64_t> find_atom_starts(const Program& program, Workers& workers) {
   const Image& image = *program.image;
   const FunctionIndex functions(program.functions);
-  std::vector<uint64_t> starts = targets_outside_functions(program, code, functions, workers);
+  std::vector<uint64_t> starts = targets_outside_functions(program, functions, workers);
   for (const AddressRange& function : program.functions) starts.push_back(function.start);
   if (program.target->has_arm_unwind_tables) {
     for (const UnwindRecord& record : image.unwind_records) starts.push_back(record.address);
@@ -116,7 +114,7 @@ std::vector<uint64_t> find_atom_starts(const Program& program, const ReferenceBa
     }
   }
   starts = sorted_set(std::move(starts));
-  add_tail_call_targets(code, functions, starts);
+  add_tail_call_targets(program, functions, starts);
   return starts;
 }
 
@@ -206,12 +204,12 @@ void index_blocks(Program& program) {
 
 }  // namespace
 
-void cut_into_atoms(Program& program, const ReferenceBatches& code, Workers& workers) {
+void cut_into_atoms(Program& program, Workers& workers) {
   const Image& image = *program.image;
   std::vector<uint64_t> starts;
   std::vector<Record> records;
   workers.for_each(2, [&](size_t task) {
-    if (task == 0) starts = find_atom_starts(program, code, workers);
+    if (task == 0) starts = find_atom_starts(program, workers);
     if (task == 1) records = find_records(image);
   });
 

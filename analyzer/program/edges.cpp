@@ -49,14 +49,13 @@ class EdgeCollector {
 
 std::vector<std::vector<Edge>> edges_between(const Parts& parts, std::span<const Reference> references,
                                              Workers& workers) {
-  constexpr size_t batch_size = 1 << 15;
-  std::vector<std::vector<Edge>> batches((references.size() + batch_size - 1) / batch_size);
+  const std::vector<std::span<const Reference>> inputs = in_batches(references, 1 << 15);
+  std::vector<std::vector<Edge>> batches(inputs.size());
   workers.for_each(batches.size(), [&](size_t batch) {
     thread_local std::vector<Edge> found;  // so that the copy that is kept has no spare room
     found.clear();
     EdgeCollector collector(parts, found);
-    const std::span rest = references.subspan(batch * batch_size);
-    for (const Reference& reference : rest.first(std::min(rest.size(), batch_size))) collector.add(reference);
+    for (const Reference& reference : inputs[batch]) collector.add(reference);
     batches[batch] = found;
   });
   return batches;

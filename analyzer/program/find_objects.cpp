@@ -28,12 +28,11 @@ Surroundings surroundings_of(const Program& program) {
 // Leaves out what the first scan found.
 std::vector<Reference> scan_code_widely(const Program& program, const Surroundings& around,
                                         std::span<const Object> code, Workers& workers) {
-  constexpr size_t batch_size = 2048;
+  const std::vector<std::span<const Object>> parts = in_batches(code, 2048);
   const uint64_t offset_table = offset_table_of(*program.image);
-  ReferenceBatches batches((code.size() + batch_size - 1) / batch_size);
+  std::vector<std::vector<Reference>> batches(parts.size());
   workers.for_each(batches.size(), [&](size_t batch) {
-    const std::span rest = code.subspan(batch * batch_size);
-    const std::span objects = rest.first(std::min(rest.size(), batch_size));
+    const std::span objects = parts[batch];
     std::vector<Reference> found;
     for (const Object& object : objects)
       program.target->scan_widely(code_of(*program.image, object, offset_table), around, found);
@@ -88,14 +87,6 @@ std::vector<Object> with_gaps_filled(std::vector<Object> objects) {
   }
   all.push_back({next, UINT64_MAX, Object::Kind::other});
   return all;
-}
-
-// From the back, so that no second copy of the long list is made.
-void merge_into(std::vector<Reference>& all, const std::vector<Reference>& more) {
-  size_t old = all.size();
-  all.insert(all.end(), more.begin(), more.end());
-  for (size_t added = more.size(), end = all.size(); added != 0;)
-    all[--end] = old != 0 && has_earlier_site(more[added - 1], all[old - 1]) ? all[--old] : more[--added];
 }
 
 }  // namespace

@@ -8,13 +8,11 @@
 
 namespace tare {
 
-using ReferenceBatches = std::vector<std::vector<Reference>>;  // in the order of their sites
-
-// Fills program.functions, and gives the sure references of the code.
-ReferenceBatches scan_code(Program& program, Workers& workers);
+// Fills program.functions, and program.references with the sure ones of the code.
+void scan_code(Program& program, Workers& workers);
 
 // Fills program.atoms and what indexes them.
-void cut_into_atoms(Program& program, const ReferenceBatches& code, Workers& workers);
+void cut_into_atoms(Program& program, Workers& workers);
 
 // Appends the entries of each relative vtable that starts an atom.
 void read_relative_vtables(const Program& program, std::vector<Reference>& references);
@@ -64,6 +62,18 @@ uint64_t blanked_length(const Target& target, Bytes code);
 
 inline bool has_earlier_site(const Reference& a, const Reference& b) {
   return a.site < b.site;
+}
+
+// Both are in the order of their sites.
+void merge_into(std::vector<Reference>& all, const std::vector<Reference>& more);
+
+// Batches have a fixed size, so that the thread count changes nothing.
+template <typename Item>
+std::vector<std::span<const Item>> in_batches(std::span<const Item> items, size_t size) {
+  std::vector<std::span<const Item>> batches;
+  for (; !items.empty(); items = items.subspan(batches.back().size()))
+    batches.push_back(items.first(std::min(items.size(), size)));
+  return batches;
 }
 
 }  // namespace tare

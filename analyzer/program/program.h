@@ -67,7 +67,8 @@ struct Program {
   const Target* target = nullptr;
   std::vector<uint32_t> loaded_sections;  // sorted by address
   std::vector<AddressRange> functions;    // that symbols and unwind records bound; sorted, with no overlaps
-  std::vector<Reference> references;      // sorted by site; none of the jumps within one of `functions`
+  // Sorted by site, without the jumps within one of `functions`. A runtime with nothing to cut keeps none.
+  std::vector<Reference> references;
   std::vector<Root> roots;
 
   std::vector<Atom> atoms;           // they cover every byte of the file once, in the order of the sections

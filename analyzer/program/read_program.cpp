@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <numeric>
 
 #include "analyzer/program/passes.h"
 
@@ -25,26 +24,6 @@ std::vector<Reference> references_of_data(const Program& program) {
   }
   std::inplace_merge(references.begin(), references.begin() + vtables, references.end(), has_earlier_site);
   return references;
-}
-
-// Each batch is freed as soon as it is copied: together they can take hundreds of megabytes.
-std::vector<Reference> in_one_list(ReferenceBatches code, const std::vector<Reference>& data) {
-  std::vector<Reference> all;
-  all.reserve(std::transform_reduce(code.begin(), code.end(), data.size(), std::plus(), std::ranges::size));
-  auto next = data.begin();
-  for (std::vector<Reference>& batch : code) {
-    if (batch.empty()) continue;
-    const auto end = std::upper_bound(next, data.end(), batch.back(), has_earlier_site);
-    const auto inside = std::lower_bound(next, end, batch.front(), has_earlier_site);
-    all.insert(all.end(), next, end);
-    all.insert(all.end(), batch.begin(), batch.end());
-    const auto middle = all.end() - std::ssize(batch);
-    std::inplace_merge(middle - (end - inside), middle, all.end(), has_earlier_site);
-    next = end;
-    batch = std::vector<Reference>();
-  }
-  all.insert(all.end(), next, data.end());
-  return all;
 }
 
 Adjacency connect_atoms(const Program& program, Workers& workers) {
@@ -83,12 +62,20 @@ std::vector<Root> find_roots(const Program& program) {
 
 }  // namespace
 
+// From the back, so that no second copy of the long list is made.
+void merge_into(std::vector<Reference>& all, const std::vector<Reference>& more) {
+  size_t old = all.size();
+  all.insert(all.end(), more.begin(), more.end());
+  for (size_t added = more.size(), end = all.size(); added != 0;)
+    all[--end] = old != 0 && has_earlier_site(more[added - 1], all[old - 1]) ? all[--old] : more[--added];
+}
+
 Program read_program(const Image& image, Workers& workers) {
   Program program{
       .image = &image, .target = &target_of(image.cpu), .loaded_sections = sections_by_address(image)};
-  ReferenceBatches code = scan_code(program, workers);
-  cut_into_atoms(program, code, workers);
-  program.references = in_one_list(std::move(code), references_of_data(program));
+  scan_code(program, workers);
+  cut_into_atoms(program, workers);
+  merge_into(program.references, references_of_data(program));
   program.uses = connect_atoms(program, workers);
   program.roots = find_roots(program);
   add_guesses(program);

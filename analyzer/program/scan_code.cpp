@@ -85,6 +85,33 @@ void add_ranges(const Image& image, const Section& section, const std::vector<Ad
   add_up_to(section.address + section.file_size, false);
 }
 
+// A few batches at a time, since all their references together can take hundreds of megabytes.
+void scan_ranges(const Target& target, std::span<const CodeRange> ranges, std::vector<Reference>& references,
+                 Workers& workers) {
+  constexpr size_t batches_at_a_time = 32;
+  std::vector<std::span<const CodeRange>> batches;
+  for (size_t first = 0, end = 0; first < ranges.size(); first = end) {
+    for (uint64_t bytes = 0; end < ranges.size() && bytes < batch_bytes; ++end)
+      bytes += ranges[end].bytes.size();
+    batches.push_back(ranges.subspan(first, end - first));
+  }
+  std::vector<std::vector<Reference>> found(batches_at_a_time);
+  for (size_t done = 0; done < batches.size(); done += batches_at_a_time) {
+    const size_t count = std::min(batches_at_a_time, batches.size() - done);
+    workers.for_each(count, [&](size_t i) {
+      thread_local std::vector<Reference> own;  // so that the copy that is kept has no spare room
+      own.clear();
+      for (const CodeRange& range : batches[done + i]) target.scan(range, own);
+      found[i] = own;
+    });
+    // Room that is never used costs no memory, and spares a copy when later passes add theirs.
+    size_t total = references.size();
+    for (size_t i = 0; i < count; ++i) total += found[i].size();
+    if (total > references.capacity()) references.reserve(2 * total * batches.size() / (done + count));
+    for (size_t i = 0; i < count; ++i) references.insert(references.end(), found[i].begin(), found[i].end());
+  }
+}
+
 }  // namespace
 
 uint64_t blanked_length(const Target& target, Bytes code) {
@@ -94,7 +121,7 @@ uint64_t blanked_length(const Target& target, Bytes code) {
   return length > longest_filler && target.scan != nullptr ? length : 0;
 }
 
-ReferenceBatches scan_code(Program& program, Workers& workers) {
+void scan_code(Program& program, Workers& workers) {
   const Image& image = *program.image;
   const Target& target = *program.target;
   std::vector<CodeRange> ranges;
@@ -107,23 +134,7 @@ ReferenceBatches scan_code(Program& program, Workers& workers) {
     add_ranges(image, section, functions, ranges);
   }
   std::ranges::stable_sort(program.functions, {}, &AddressRange::start);
-  if (target.scan == nullptr) return {};
-
-  std::vector<size_t> batch_starts;
-  uint64_t filled = batch_bytes;
-  for (size_t i = 0; i < ranges.size(); ++i) {
-    if (filled >= batch_bytes) batch_starts.push_back(i), filled = 0;
-    filled += ranges[i].bytes.size();
-  }
-  ReferenceBatches batches(batch_starts.size());
-  batch_starts.push_back(ranges.size());
-  workers.for_each(batches.size(), [&](size_t batch) {
-    thread_local std::vector<Reference> found;  // so that the copy that is kept has no spare room
-    found.clear();
-    for (size_t i = batch_starts[batch]; i < batch_starts[batch + 1]; ++i) target.scan(ranges[i], found);
-    batches[batch] = found;
-  });
-  return batches;
+  if (target.scan != nullptr) scan_ranges(target, ranges, program.references, workers);
 }
 
 }  // namespace tare

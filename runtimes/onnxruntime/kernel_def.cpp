@@ -58,13 +58,16 @@ std::optional<uint64_t> KernelDefReader::kind_of(uint64_t type) {
 std::optional<uint64_t> KernelDefReader::element_of(uint64_t type) {
   constexpr unsigned destructors = 2, most_methods = 8;
   const uint64_t vtable = *memory_.pointer_at(type);
-  for (unsigned slot = destructors; slot < most_methods; ++slot) {
+  // The methods before it are slow to run, and it has the same place in every type of one kind.
+  unsigned& first_slot = element_slots_.try_emplace(kind_of(type).value_or(0), destructors).first->second;
+  for (unsigned slot = first_slot; slot < most_methods; ++slot) {
     const auto method = memory_.pointer_at(vtable + slot * memory_.pointer_size());
     if (method.value_or(0) == 0) break;
     const auto result =
         interpreter_.run({.function = *method, .arguments = {Value::of(type)}, .most_steps = 200'000});
     if (result && result->is_known() && result->bits != type &&
         memory_.block_containing(result->bits) == nullptr && kind_of(result->bits)) {
+      first_slot = slot;
       return result->bits;
     }
   }

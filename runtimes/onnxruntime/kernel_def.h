@@ -40,6 +40,7 @@ class KernelDefReader {
   Interpreter& interpreter_;
   Memory& memory_;
   std::map<uint64_t, std::string> type_names_;
+  std::map<uint64_t, unsigned> element_slots_;  // by kind
 };
 
 }  // namespace tare

@@ -356,9 +356,7 @@ def test_a_method_that_only_a_vtable_leads_to_stays(tare, tool, tmp_path, vtable
     library, output = tmp_path / "libvirtual.so", tmp_path / "out.so"
     flags = ["-O2", "-fPIC", "-shared", "-fno-rtti", "-fvisibility=hidden", "-fuse-ld=lld", "-s", vtables]
     source = Path(__file__).parent / "fixtures/virtual_runtime.cpp"
-    subprocess.run(
-        [tool("clang++-19", "clang++"), *flags, "-ffunction-sections", source, "-o", library], check=True
-    )
+    subprocess.run([tool("clang++-19", "clang++"), *flags, source, "-o", library], check=True)
     (tmp_path / "ops.txt").write_text("ADD")
     report = tare.json("prune", library, "--ops", tmp_path / "ops.txt", "-o", output, "--no-verify")
     note = report["libraries"][0]["pruned"]

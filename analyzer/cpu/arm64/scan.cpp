@@ -16,6 +16,15 @@ using namespace arm64;
 
 constexpr unsigned stack_register = 31;
 
+constexpr auto forms_address_by_top_byte = [] {
+  std::array<uint8_t, 256> table{};
+  for (uint32_t byte = 0; byte < table.size(); ++byte) {
+    for (const Pattern& pattern : {branch_group, form_page, form_address, load_literal})
+      table[byte] |= (byte << 24 & pattern.mask) == pattern.bits ? 1 : 0;
+  }
+  return table;
+}();
+
 // Which registers hold a page, and its number.
 struct Pages {
   uint32_t held = 0;
@@ -45,8 +54,9 @@ class Scanner {
     for (size_t index = 0; index < count; ++index) {
       if (!arrivals_.empty() && arrivals_[index] != 0) arrive(branch_pages_[arrivals_[index] - 1]);
       falls_through_ = true;
-      here_ = code_.address + index * 4;
       const auto word = load<uint32_t>(code_.bytes, index * 4);
+      if (!may_matter(word)) continue;
+      here_ = code_.address + index * 4;
       if (memory_group.matches(word)) {
         scan_memory_access(word);
       } else if (immediate_group.matches(word)) {
@@ -62,6 +72,14 @@ class Scanner {
   }
 
  private:
+  // Most instructions form no address and touch no register with a page. One test without branches spares
+  // them the several that the processor would mispredict.
+  bool may_matter(uint32_t word) const {
+    const uint32_t registers = 1U << field(word, 0, 5) | 1U << field(word, 5, 5) | 1U << field(word, 10, 5) |
+                               1U << field(word, 16, 5);
+    return ((registers & pages_.held) | forms_address_by_top_byte[word >> 24]) != 0;
+  }
+
   void refer(uint64_t target, Encoding encoding) { references_.emplace_back(here_, target, encoding); }
 
   void arrive(const Pages& from_branch) {

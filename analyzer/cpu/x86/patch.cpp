@@ -12,6 +12,7 @@ std::string_view skip_x86_call(Bytes code, uint64_t /*site*/) {
       {{0xf8ff, 0xd0ff}, "\x66\x90"sv},                  // call, to a register
       {{0xf8ffff, 0xd0ff41}, "\x0f\x1f\x00"sv},          // the same for r8 to r15
       {{0xff, 0xe9}, "\xc3\xcc\xcc\xcc\xcc"sv},          // jmp
+      {{0xff, 0xeb}, "\xc3\xcc"sv},                      // jmp, to somewhere near
   };
   return replacement_for(code, replacements);
 }
