@@ -10,6 +10,7 @@ void add_ops_command(CommandLine& command_line);
 void add_why_command(CommandLine& command_line);
 void add_diff_command(CommandLine& command_line);
 void add_prune_command(CommandLine& command_line);
+void add_retrace_command(CommandLine& command_line);
 void add_repack_command(CommandLine& command_line);
 void add_verify_command(CommandLine& command_line);
 void add_recipe_command(CommandLine& command_line);

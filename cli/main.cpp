@@ -42,6 +42,7 @@ int main(int argc, char** argv) {
   tare::add_why_command(command_line);
   tare::add_diff_command(command_line);
   tare::add_prune_command(command_line);
+  tare::add_retrace_command(command_line);
   tare::add_repack_command(command_line);
   tare::add_verify_command(command_line);
   tare::add_recipe_command(command_line);

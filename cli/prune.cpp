@@ -31,6 +31,7 @@ ExitCode run_prune(const PruneOptions& options) {
   request.analysis = options.request;
   request.analysis.inputs = {options.input};
   request.drop.names.insert(options.drop.begin(), options.drop.end());
+  request.min_sdk = options.min_sdk;
   request.verifies = !options.skips_verifying;
   if (!options.skips_cache) request.cache = default_prune_cache();
   apply_run_options(options.run, request.job);
@@ -63,8 +64,10 @@ void add_prune_command(CommandLine& command_line) {
   command.option("-o,--output", options->prune.output, "The file to write");
   for (const char* name : {"INPUT", "--output"}) command.require(name);
   add_shared_options(command, *options);
-  command.flag("--shrink", options->prune.drops_pages,
-               "Drop dead pages, to lower the installed size too; not yet run on a device");
+  command.flag("--shrink,!--no-shrink", options->prune.shrinks,
+               "Close the gaps in 64-bit code, which is the default; or keep every address");
+  command.option("--library", options->prune.libraries,
+                 "Only the libraries of this file name; one with no runtime is stripped and packed");
   command.option("--drop", options->drop,
                  "Parts to take out too; without an accelerator, models may run slower");
   command.split_on_commas("--drop");

@@ -12,6 +12,6 @@ struct Advice {
   std::vector<Finding> findings;         // errors first
 };
 
-Advice advise(const Inventory& inventory, Workers& workers);
+Advice advise(const Inventory& inventory, Workers& workers, std::optional<int> min_sdk = {});
 
 }  // namespace tare

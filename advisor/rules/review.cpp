@@ -56,7 +56,7 @@ void drop_retold_findings(std::vector<Finding>& findings) {
 }  // namespace
 
 Advice review(const Inventory& inventory, const ReviewOptions& options, Workers& workers) {
-  Advice advice = advise(inventory, workers);
+  Advice advice = advise(inventory, workers, options.min_sdk);
   Libraries libraries;
   for (const Library& library : inventory.libraries)
     libraries.emplace(Libraries::key_type(library.input, library.path), &library);

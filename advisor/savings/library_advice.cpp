@@ -69,7 +69,8 @@ std::optional<Saving> saving_of(const Library& library, const LibraryAdvice& adv
   return saving_at(library, advice.ladder.front());
 }
 
-LibraryAdvice advise_library(const Inventory& inventory, const Library& library, Workers& workers) {
+LibraryAdvice advise_library(const Inventory& inventory, const Library& library, Workers& workers,
+                             std::optional<int> min_sdk) {
   LibraryAdvice advice;
   if (!library.runtime) return advice;
   advice.coverage = cover(inventory, library);
@@ -91,7 +92,10 @@ LibraryAdvice advise_library(const Inventory& inventory, const Library& library,
     advice.ladder = forecast_kernels(library, needs, coverage, prices, workers);
     all_kernels = prices.remove_all_but(std::vector<bool>(registrations.size())).bytes;
   };
-  const auto price_prune = [&] { advice.pruning = price_pruning(library, needs, coverage, workers); };
+  const auto price_prune = [&] {
+    advice.pruning =
+        price_pruning(library, needs, coverage, oldest_loader(inventory, library, min_sdk), workers);
+  };
   workers.for_each(3, [&](size_t task) {
     task == 0 ? price_parts() : task == 1 ? price_ops() : price_prune();
   });

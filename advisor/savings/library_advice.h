@@ -44,8 +44,7 @@ struct LibraryAdvice {
   std::vector<OpCost> op_costs;  // parallel to coverage.ops; empty if its code was not read
   std::vector<Forecast> ladder;  // starts with "ops"; empty if no saving can be claimed
   std::vector<OptionalPart> optional_parts;
-  std::optional<Saving>
-      pruning;  // what `tare prune` would blank; nothing if it would refuse, or remove no op
+  std::optional<Saving> pruning;  // what `tare prune` would save; nothing if it would refuse, or remove no op
   // Exported kernels that something unseen may import, and that therefore count as staying.
   size_t exported_kernels_kept = 0;
 };
@@ -53,7 +52,8 @@ struct LibraryAdvice {
 // What the op whitelist alone saves, with the same compiler flags; nothing if no saving can be claimed.
 std::optional<Saving> saving_of(const Library& library, const LibraryAdvice& advice);
 
-// Sets a library against the models, and prices what they leave unused.
-LibraryAdvice advise_library(const Inventory& inventory, const Library& library, Workers& workers);
+// Sets a library against the models, and prices what they leave unused. `min_sdk` is --min-sdk.
+LibraryAdvice advise_library(const Inventory& inventory, const Library& library, Workers& workers,
+                             std::optional<int> min_sdk = {});
 
 }  // namespace tare

@@ -4,31 +4,12 @@
 
 #include <algorithm>
 
+#include "advisor/savings/relink_price.h"
 #include "advisor/savings/saving_rules.h"
-#include "advisor/savings/savings.h"
 #include "analyzer/elf/prune_note.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
-namespace {
-
-// Dead code and strings, and the records that describe anything dead.
-Removal blanked_atoms(const Program& program, const Liveness& liveness) {
-  Removal removal{std::vector<bool>(program.atoms.size())};
-  for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
-    const uint32_t owner = program.atoms[atom].owner;
-    const uint32_t subject = owner == no_atom ? atom : owner;
-    if (program.section_of(atom).memory_size == 0) continue;
-    const uint32_t object = program.object_at(program.address_of(subject));
-    if (liveness.contains(object) || (subject == atom && !program.objects[object].is_blanked_when_dead()))
-      continue;
-    removal.is_removed[atom] = true;
-    removal.bytes += program.file_size_of(atom);
-  }
-  return removal;
-}
-
-}  // namespace
 
 bool is_prunable_runtime(const Library& library) {
   return saving_rules(library).can_be_pruned;
@@ -49,25 +30,26 @@ std::optional<std::string> prune_obstacle(const Library& library, const Coverage
                      read_prune_note(image) ? "prune the original library instead" : "see tare audit");
 }
 
+int oldest_loader(const Inventory& inventory, const Library& library, std::optional<int> asked) {
+  const Input& input = inventory.inputs[library.input];
+  // An AAR's minSdk is only the least that an app using it may have.
+  const bool takes_asked = input.kind == InputKind::aar ? asked > input.min_sdk : !input.min_sdk;
+  return library.android ? (takes_asked ? asked : input.min_sdk).value_or(0) : 0;
+}
+
 std::optional<Saving> price_pruning(const Library& library, const Needs& needs, const Coverage& coverage,
-                                    Workers& workers) {
+                                    int min_sdk, Workers& workers) {
   if (!is_prunable_runtime(library) || library.runtime->embedded || !coverage.known ||
       prune_obstacle(library, coverage))
     return std::nullopt;
   const PrunePlan plan = plan_pruning(library, needs, coverage);
   if (!plan.changes_anything()) return std::nullopt;
-  const Program& program = *library.program;
-  const Removal removal = blanked_atoms(program, mark(program, plan.cuts, Goal::rewrite));
-  if (removal.bytes == 0) return std::nullopt;
-  Saving saving{removal.bytes};
-  if (const auto download = library.download_bytes)
-    saving.download_bytes = *download - download_after(library, removal, {}, *download, workers);
-  return saving;
+  return price_relinking(library, plan.cuts, min_sdk, workers);
 }
 
 std::optional<PruneOffer> prune_offer(const Library& library, const LibraryAdvice& advice) {
   if (!advice.pruning) return std::nullopt;
-  PruneOffer offer{library.bytes};
+  PruneOffer offer{library.bytes - advice.pruning->bytes};
   if (library.download_bytes && advice.pruning->download_bytes)
     offer.download_bytes_after = *library.download_bytes - *advice.pruning->download_bytes;
   return offer;

@@ -15,9 +15,13 @@ bool is_prunable_runtime(const Library& library);
 // Why the library's own state rules pruning out; nothing if it does not. It has a prunable runtime.
 std::optional<std::string> prune_obstacle(const Library& library, const Coverage& coverage);
 
+// The oldest Android that may load the library, as far as is known; 0 if that is not known, or it is for
+// another system. `asked` is --min-sdk.
+int oldest_loader(const Inventory& inventory, const Library& library, std::optional<int> asked);
+
 // Marks the program as pruning would, and weighs what dies.
 std::optional<Saving> price_pruning(const Library& library, const Needs& needs, const Coverage& coverage,
-                                    Workers& workers);
+                                    int min_sdk, Workers& workers);
 
 struct PruneOffer {
   uint64_t bytes_after = 0;

@@ -7,10 +7,6 @@
 namespace tare {
 namespace {
 
-constexpr int first_packed_sdk = 23;
-constexpr int first_relr_sdk = 28;
-constexpr int first_standard_relr_sdk = 30;
-
 const RelocationTable* find_table(const Image& image, int64_t size_tag) {
   const auto table = std::ranges::find(image.relocation_tables, size_tag, &RelocationTable::size_tag);
   return table == image.relocation_tables.end() ? nullptr : &*table;

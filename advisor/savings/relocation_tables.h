@@ -9,6 +9,10 @@
 
 namespace tare {
 
+constexpr int first_packed_sdk = 23;
+constexpr int first_relr_sdk = 28;
+constexpr int first_standard_relr_sdk = 30;
+
 // The linker flag for the smallest tables that this API level loads.
 std::string packing_flag(int min_sdk);
 

@@ -21,6 +21,7 @@ struct CommonRecord {
   uint8_t address_encoding = 0;
   uint8_t exception_table_encoding = omitted;
   bool has_augmentation = false;
+  FramePointer personality;
 };
 
 // A table's bytes, and where they are loaded.
@@ -45,6 +46,10 @@ struct Table {
       default: throw Error("unknown pointer encoding {:#x}", encoding);
     }
     return value != 0 && (encoding & base_bits) == relative_to_field ? field + value : value;
+  }
+
+  FramePointer read_field(Reader& reader, uint8_t encoding) const {
+    return {reader.position(), encoding, read_pointer(reader, encoding)};
   }
 };
 
@@ -72,22 +77,23 @@ CommonRecord read_common_record(const Table& table, Reader& reader) {
   for (const char letter : augmentation) {
     if (letter == 'R') record.address_encoding = reader.read<uint8_t>();
     if (letter == 'L') record.exception_table_encoding = reader.read<uint8_t>();
-    if (letter == 'P') table.read_pointer(reader, reader.read<uint8_t>());
+    if (letter == 'P') record.personality = table.read_field(reader, reader.read<uint8_t>());
   }
   return record;
 }
 
-UnwindRecord read_function_record(const Table& table, Reader& reader, const CommonRecord& common) {
-  UnwindRecord record;
-  record.address = table.read_pointer(reader, common.address_encoding);
-  record.size = table.read_pointer(reader, common.address_encoding & format_bits);
+FrameRecord read_function_record(const Table& table, Reader& reader, const CommonRecord& common) {
+  FrameRecord record;
+  record.subject = table.read_field(reader, common.address_encoding);
+  record.code_size = table.read_pointer(reader, common.address_encoding & format_bits);
   if (common.has_augmentation && reader.read_uleb128() != 0 && common.exception_table_encoding != omitted) {
-    record.exception_table = table.read_pointer(reader, common.exception_table_encoding);
+    record.exception_table = table.read_field(reader, common.exception_table_encoding);
   }
   return record;
 }
 
-uint64_t read_records(const Table& table, uint64_t file_offset, std::vector<UnwindRecord>& records) {
+template <typename Visit>
+uint64_t read_records(const Table& table, uint64_t file_offset, Visit visit) {
   std::unordered_map<uint64_t, CommonRecord> common_records;
   uint64_t start = 0;
   while (start + 4 <= table.bytes.size()) {
@@ -98,12 +104,14 @@ uint64_t read_records(const Table& table, uint64_t file_offset, std::vector<Unwi
     const auto distance_to_common = reader.read<uint32_t>();
     if (distance_to_common == 0) {
       common_records[start] = read_common_record(table, reader);
+      visit(FrameRecord{{start, end - start}, start, common_records[start].personality});
     } else {
       const auto common = common_records.find(start + 4 - distance_to_common);
       if (common == common_records.end()) throw Error("the record at {:#x} is damaged", file_offset + start);
-      UnwindRecord record = read_function_record(table, reader, common->second);
-      record.record = {file_offset + start, end - start};
-      records.push_back(record);
+      FrameRecord record = read_function_record(table, reader, common->second);
+      record.extent = {start, end - start};
+      record.common = common->first;
+      visit(record);
     }
     start = end;
   }
@@ -150,7 +158,13 @@ std::optional<uint64_t> find_unwind_table(const Image& image, Extent index) {
 uint64_t read_unwind_table(Image& image, Extent table, Extent index) {
   uint64_t size = 0;
   try {
-    size = read_records(table_at(image, table), table.offset, image.unwind_records);
+    size = read_records(table_at(image, table), table.offset, [&](const FrameRecord& each) {
+      if (each.common == each.extent.offset) return;
+      image.unwind_records.push_back({each.subject.target,
+                                      each.code_size,
+                                      each.exception_table.target,
+                                      {table.offset + each.extent.offset, each.extent.size}});
+    });
   } catch (const Error&) {
     sort_and_drop_overlaps(image);
     throw;
@@ -158,6 +172,14 @@ uint64_t read_unwind_table(Image& image, Extent table, Extent index) {
   sort_and_drop_overlaps(image);
   attach_index_entries(image, index);
   return size;
+}
+
+std::vector<FrameRecord> read_frame_records(const Image& image, Extent table) {
+  std::vector<FrameRecord> records;
+  records.reserve(image.unwind_records.size() + 16);
+  read_records(table_at(image, table), table.offset,
+               [&](const FrameRecord& each) { records.push_back(each); });
+  return records;
 }
 
 // Each entry is two words: the function, and either its unwinding program or where its exception table is.

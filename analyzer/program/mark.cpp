@@ -4,36 +4,11 @@
 #include <set>
 
 #include "analyzer/cpu/target.h"
+#include "analyzer/program/passes.h"
 #include "analyzer/support/sorted_set.h"
 
 namespace tare {
 namespace {
-
-// The bytes whose references are gone, in order.
-std::vector<AddressRange> cut_sites(const Program& program, std::span<const Cut> cuts) {
-  const Image& image = *program.image;
-  std::vector<AddressRange> sites;
-  for (const Cut& cut : cuts) {
-    if (const auto* call = std::get_if<SkipCall>(&cut)) {
-      const uint64_t start = image.code_address(call->site);
-      sites.push_back({start, start + program.target->skip_call(image.bytes_at(start), call->site).size()});
-    } else if (const auto* redirect = std::get_if<RedirectSlot>(&cut)) {
-      sites.push_back({redirect->slot, redirect->slot + 1});
-    } else if (const auto* patch = std::get_if<Overwrite>(&cut)) {
-      sites.push_back({patch->address, patch->address + patch->code.size()});
-    } else if (const auto* dropped = std::get_if<DropCode>(&cut)) {
-      sites.push_back(dropped->range);
-    } else if (const auto* initialiser = std::get_if<DropInitialiser>(&cut)) {
-      sites.push_back({initialiser->slot, initialiser->slot + 1});
-    }
-  }
-  std::vector<AddressRange> apart;
-  for (const AddressRange& site : sorted_set(std::move(sites))) {
-    if (apart.empty() || site.start >= apart.back().end) apart.push_back(site);
-    apart.back().end = std::max(apart.back().end, site.end);
-  }
-  return apart;
-}
 
 // An edge goes only if all the references that make it do.
 void add_edges_of_sites(const Program& program, const Parts& parts, std::span<const AddressRange> sites,
@@ -94,6 +69,31 @@ std::vector<uint32_t> root_parts(const Program& program, std::span<const Cut> cu
 }
 
 }  // namespace
+
+std::vector<AddressRange> cut_sites(const Program& program, std::span<const Cut> cuts) {
+  const Image& image = *program.image;
+  std::vector<AddressRange> sites;
+  for (const Cut& cut : cuts) {
+    if (const auto* call = std::get_if<SkipCall>(&cut)) {
+      const uint64_t start = image.code_address(call->site);
+      sites.push_back({start, start + program.target->skip_call(image.bytes_at(start), call->site).size()});
+    } else if (const auto* redirect = std::get_if<RedirectSlot>(&cut)) {
+      sites.push_back({redirect->slot, redirect->slot + 1});
+    } else if (const auto* patch = std::get_if<Overwrite>(&cut)) {
+      sites.push_back({patch->address, patch->address + patch->code.size()});
+    } else if (const auto* dropped = std::get_if<DropCode>(&cut)) {
+      sites.push_back(dropped->range);
+    } else if (const auto* initialiser = std::get_if<DropInitialiser>(&cut)) {
+      sites.push_back({initialiser->slot, initialiser->slot + 1});
+    }
+  }
+  std::vector<AddressRange> apart;
+  for (const AddressRange& site : sorted_set(std::move(sites))) {
+    if (apart.empty() || site.start >= apart.back().end) apart.push_back(site);
+    apart.back().end = std::max(apart.back().end, site.end);
+  }
+  return apart;
+}
 
 Liveness::Liveness(const Program& program, std::span<const Cut> cuts, Goal goal)
     : parts_(program, goal),

@@ -51,6 +51,9 @@ void add_implied_references(const Program& program, const Surroundings& around, 
 // program.object_uses is filled.
 void pin_objects(Program& program, const AddressSet& targets);
 
+// The bytes whose references are gone, in order.
+std::vector<AddressRange> cut_sites(const Program& program, std::span<const Cut> cuts);
+
 // The GOT's address, even in a library that has no PLT and so does not state it.
 uint64_t offset_table_of(const Image& image);
 

@@ -29,6 +29,7 @@ std::string removed_types_text(const PruneNote& note) {
 
 Text verified_text(const PruneRequest& request, const PruneOutcome& library) {
   if (!library.changed) return {"unchanged", Tone::faint};
+  if (library.runtime.empty()) return {"read back, not run", Tone::warning};
   if (!request.verifies) return {"skipped", Tone::warning};
   std::vector<std::string> parts;
   if (!library.verified_models.empty()) {
@@ -143,15 +144,15 @@ Document prune_document(const PruneRequest& request, const PruneResult& result) 
     document.emplace_back(Line{{*note}});
   if (changed) document.insert(document.end(), {sizes_table(result), Heading{}});
   Table table{.columns = {{"library"}, {"ops kept", true}, {"download", true}, {"pruned", true}}};
-  if (request.drops_pages) table.columns.insert(table.columns.end(), {{"size", true}, {"pruned", true}});
+  if (request.shrinks) table.columns.insert(table.columns.end(), {{"size", true}, {"pruned", true}});
   table.columns.push_back({"verified"});
   for (const PruneOutcome& library : result.libraries) {
     const size_t kept = library.note.kept_ops.size();
-    std::vector<Text> row = {code(library.path),
-                             fmt::format("{} of {}", kept, kept + library.note.removed_ops.size()),
-                             size_text(library.old_download_bytes), size_text(library.new_download_bytes)};
-    if (request.drops_pages)
-      row.insert(row.end(), {size_text(library.old_bytes), size_text(library.new_bytes)});
+    std::vector<Text> row = {
+        code(library.path),
+        library.runtime.empty() ? "" : fmt::format("{} of {}", kept, kept + library.note.removed_ops.size()),
+        size_text(library.old_download_bytes), size_text(library.new_download_bytes)};
+    if (request.shrinks) row.insert(row.end(), {size_text(library.old_bytes), size_text(library.new_bytes)});
     row.push_back(verified_text(request, library));
     table.rows.push_back(std::move(row));
   }
@@ -168,13 +169,19 @@ Document prune_document(const PruneRequest& request, const PruneResult& result) 
                                             : fmt::format("The runs of {} of these came", cached)),
                Tone::faint}}});
   }
-  if (request.drops_pages) {
-    document.emplace_back(Line{{{"Test on a device: ", Tone::warning},
-                                "libraries with dropped pages have not yet been loaded by Android itself."}});
-  } else {
-    document.emplace_back(
-        Line{{{"The unpacked size stays the same; --shrink lowers that too.", Tone::faint}}});
+  if (std::ranges::any_of(result.libraries, &PruneOutcome::is_moved)) {
+    document.emplace_back(Line{{"The code has moved: keep this output, since ", code("tare retrace"),
+                                " needs it to explain a crash."}});
   }
+  const auto is_32_bit = [](const PruneOutcome& library) {
+    return library.changed && !library.runtime.empty() && library.abi.find("64") == std::string::npos;
+  };
+  if (request.shrinks && std::ranges::any_of(result.libraries, is_32_bit)) {
+    document.emplace_back(
+        Line{{{"32-bit code is blanked where it lies, which lowers the download but hardly the file.",
+               Tone::faint}}});
+  }
+  if (std::ranges::all_of(result.libraries, &std::string::empty, &PruneOutcome::runtime)) return document;
   document.emplace_back(Line{{{"Only these models' ops remain. ", Tone::strong},
                               "A model that the app downloads later must be passed with --model, or it may "
                               "be refused with \"op not found\"."}});
@@ -185,8 +192,9 @@ std::string prune_json(const PruneRequest& request, const PruneResult& result) {
   const auto library_json = [](const PruneOutcome& library) {
     return Json{{"path", library.path},
                 {"abi", library.abi},
-                {"runtime", library.runtime},
+                {"runtime", library.runtime.empty() ? Json() : Json(library.runtime)},
                 {"changed", library.changed},
+                {"moved", library.is_moved},
                 {"old_bytes", library.old_bytes},
                 {"new_bytes", library.new_bytes},
                 {"old_download_bytes", library.old_download_bytes},

@@ -2,13 +2,48 @@
 
 #include <algorithm>
 
+#include "analyzer/elf/move_note.h"
 #include "analyzer/read_library.h"
 #include "analyzer/support/error.h"
-#include "slimmer/relink/relink.h"
+#include "analyzer/support/sorted_set.h"
 
 namespace tare {
+namespace {
 
-PrunedLibrary prune_kernels(const Library& library, const PrunePlan& plan, bool drops_pages) {
+// One that was moved before leads back to the first original.
+std::string move_note_for(const Image& image, const CodeMove* move) {
+  std::optional<MoveNote> note = read_move_note(image);
+  if (move != nullptr && note) note->to_original = move->map.inverse().followed_by(note->to_original);
+  if (move != nullptr && !note) note = {image.build_id, move->map.inverse()};
+  return note ? write_move_note(*note) : "";
+}
+
+Program with_objects(const Image& image, Workers& workers) {
+  Program program = read_program(image, workers);
+  find_objects(program, {}, workers);
+  return program;
+}
+
+std::vector<uint64_t> needs_once_pruned(const Registration& kernel, const PrunedLibrary& pruned) {
+  std::vector<uint64_t> needs = kernel.removable.needs;
+  if (pruned.move) std::ranges::transform(needs, needs.begin(), std::cref(*pruned.move));
+  return sorted_set(std::move(needs));
+}
+
+// All that the loader acts on.
+bool loads_alike(const Image& before, const Image& after) {
+  const auto pointer = [](const Relocation& each) {
+    return std::tie(each.address, each.target, each.symbol);
+  };
+  const auto symbol = [](const Symbol& each) { return std::tie(each.name, each.address, each.exported); };
+  return after.damage.empty() && before.needed == after.needed && before.build_id == after.build_id &&
+         std::ranges::equal(before.relocations, after.relocations, {}, pointer, pointer) &&
+         std::ranges::equal(before.dynamic_symbols, after.dynamic_symbols, {}, symbol, symbol);
+}
+
+}  // namespace
+
+PrunedLibrary prune_kernels(const Library& library, const PrunePlan& plan, const RelinkOptions& options) {
   const Image& image = *library.image;
   const std::vector<Registration>& kernels = library.runtime->registrations;
   PrunedLibrary pruned{image.file, read_prune_note(image).value_or(PruneNote()), plan.is_removed};
@@ -23,19 +58,42 @@ PrunedLibrary prune_kernels(const Library& library, const PrunePlan& plan, bool 
   pruned.note.dropped_parts.insert(plan.dropped_parts.names.begin(), plan.dropped_parts.names.end());
   if (!plan.changes_anything()) return pruned;
 
-  Relinked relinked = relink(*library.program, plan.cuts, drops_pages);
-  pruned.dropped_bytes = relinked.dropped_bytes;
+  Relinked relinked = relink(*library.program, plan.cuts, options);
+  pruned.move = relinked.move;
+  pruned.obstacle = relinked.obstacle;
   pruned.note.tare_version = TARE_VERSION;
   pruned.note.blanked_bytes += relinked.blanked_bytes;
-  pruned.file = make_blob(std::move(relinked.file).finish(prune_note_section, write_prune_note(pruned.note)));
+  const std::string notes = write_prune_note(pruned.note) + move_note_for(image, pruned.move.get());
+  pruned.file = make_blob(std::move(relinked.file).finish(prune_note_section, notes));
   return pruned;
+}
+
+PrunedLibrary strip_and_pack(const Library& library, int min_sdk, Workers& workers) {
+  const Image& image = *library.image;
+  if (!image.damage.empty()) throw Error("{}", image.damage.front());
+  if (!can_scan(image.cpu)) throw Error("tare cannot read {} code", library.abi);
+  Relinked relinked = relink(with_objects(image, workers), {}, {RelinkOptions::Layout::tables, min_sdk});
+  if (!relinked.obstacle.empty()) throw Error("{}", relinked.obstacle);
+  const Blob file = make_blob(std::move(relinked.file).finish("", ""));
+  const Image after = read_image(file);
+  if (!loads_alike(image, after)) throw Error("once packed, it would not load as it did");
+  const bool is_better = file.bytes.size() < image.file.bytes.size() ||
+                         after.segments.front().alignment > image.segments.front().alignment;
+  return {is_better ? file : image.file};
 }
 
 Library check_pruned(const Library& original, const PrunedLibrary& pruned, Workers& workers) {
   std::vector<Diagnostic> diagnostics;
-  Library after = read_library(original.path, pruned.file,
-                               {.limits = {.steps = original.runtime->step_limit}}, workers, diagnostics);
+  AnalysisRequest request;
+  if (original.runtime) request.limits.steps = original.runtime->step_limit;
+  Library after = read_library(original.path, pruned.file, request, workers, diagnostics);
   if (!after.image->damage.empty()) throw Error("once pruned, {}", after.image->damage.front());
+  if (!original.runtime) return after;
+  if (pruned.move && after.program && !after.program->objects.empty()) {
+    check_move(*original.program, *pruned.move, *after.program);
+  } else if (pruned.move) {
+    check_move(*original.program, *pruned.move, with_objects(*after.image, workers));
+  }
   const std::vector<Registration> none;
   const std::vector<Registration>& found = after.runtime ? after.runtime->registrations : none;
   const std::vector<Registration>& kernels = original.runtime->registrations;
@@ -47,7 +105,7 @@ Library check_pruned(const Library& original, const PrunedLibrary& pruned, Worke
                   display_name(kernels[i].op));
     };
     if (same.empty() != pruned.is_removed[i]) fail(same.empty() ? "would lack" : "still has");
-    if (!same.empty() && same.front().removable.needs != kernels[i].removable.needs)
+    if (!same.empty() && sorted_set(same.front().removable.needs) != needs_once_pruned(kernels[i], pruned))
       fail("would have another kernel for");
   }
   return after;

@@ -66,6 +66,7 @@ class Pruning {
   // Returns the file to write, which is of no use if there is a refusal.
   Blob run() {
     read();
+    refuse_unknown_names();
     choose_libraries();
     if (result_.refusals.empty()) prune_libraries();
     if (!result_.refusals.empty()) return {};
@@ -76,7 +77,8 @@ class Pruning {
                                                                : pruned_package();
     Blob file = result_.refusals.empty() ? signed_file(request_, output_) : Blob();
     if (request_.verifies && result_.refusals.empty())
-      verify_pruned({request_, inventory_, cache_, workers_}, changed_libraries(), output_);
+      verify_pruned({request_, inventory_, cache_, workers_}, changed_libraries(/*has_runtime=*/true),
+                    output_);
     if (result_.refusals.empty()) measure(file);
     return file;
   }
@@ -104,14 +106,36 @@ class Pruning {
     result_.refusals.push_back(path + ": " + message);
   }
 
+  bool is_named(const Library& library) const {
+    return std::ranges::count(request_.libraries, base_name(library.path)) != 0;
+  }
+
+  void refuse_unknown_names() const {
+    for (const std::string& name : request_.libraries) {
+      if (std::ranges::count(inventory_.libraries, name,
+                             [](const Library& each) { return base_name(each.path); }) == 0)
+        throw Error("{}: it holds no library named {}", input_, name);
+    }
+  }
+
+  void choose_plain_library(const Library& library) {
+    if (!request_.analysis.wants_abi(library.abi)) return;
+    if (!library.location.archives.empty())
+      refuse(library.path, "it is in an archive within the archive; prune that one");
+    if (!request_.shrinks) refuse(library.path, "it holds no runtime, so --no-shrink leaves nothing to do");
+    tasks_.push_back({&library});
+  }
+
   // Why a runtime is passed over without stopping the others.
   std::optional<std::string> why_left(const Library& library, const Needs& needs) const {
     if (!is_prunable_runtime(library))
       return fmt::format("tare prunes only {}; see tare recipe", runnable_titles());
     if (!library.location.archives.empty()) return "it is in an archive within the archive; prune that one";
-    if (library.runtime->embedded && result_.kind != InputKind::library)
-      return "the runtime is only a part of it, and the rest may have models of its own; if it has none, "
-             "prune the library by itself";
+    if (library.runtime->embedded && result_.kind != InputKind::library && !is_named(library))
+      return fmt::format(
+          "the runtime is only a part of it, and the rest may have models of its own; if it has none, "
+          "name it with --library {}",
+          shell_word(base_name(library.path)));
     if (!needs.known && needs.unreadable.empty())
       return fmt::format("there is no model {}for it; name the app's models with --model",
                          needs.models.empty() ? "" : "of the app's own ");
@@ -122,6 +146,8 @@ class Pruning {
     std::vector<std::string> left;
     std::vector<Sign> signs_of_left;
     for (const Library& library : inventory_.libraries) {
+      if (!request_.libraries.empty() && !is_named(library)) continue;
+      if (!library.runtime && is_named(library)) choose_plain_library(library);
       if (!library.runtime) continue;
       const Needs needs = find_needs(inventory_, library);
       const std::vector<Sign> signs = find_signs(inventory_, *library.runtime->definition, &library, needs);
@@ -158,11 +184,14 @@ class Pruning {
 
   PruneOutcome prune_library(Task& task) const {
     const Library& library = *task.library;
-    task.plan = plan_pruning(library, task.needs, task.coverage, request_.drop);
+    if (library.runtime) task.plan = plan_pruning(library, task.needs, task.coverage, request_.drop);
     if (!task.plan.stuck_parts.empty())
       throw Error("tare cannot take {} out of this build; leave it out of --drop, or see tare recipe",
                   join(task.plan.stuck_parts.names, " or "));
-    task.pruned = prune_kernels(library, task.plan, request_.drops_pages);
+    const RelinkOptions options{request_.shrinks ? RelinkOptions::Layout::code : RelinkOptions::Layout::keep,
+                                oldest_loader(inventory_, library, request_.min_sdk)};
+    task.pruned = library.runtime ? prune_kernels(library, task.plan, options)
+                                  : strip_and_pack(library, options.min_sdk, workers_);
     const Bytes before = library.image->file.bytes;
     const Bytes after = task.pruned.file.bytes;
     const bool changed = after.data() != before.data();
@@ -177,9 +206,16 @@ class Pruning {
     const auto download = [&](Bytes bytes) {
       return download_size(bytes, request_.analysis.exact, workers_);
     };
-    return {library.path,    library.abi,      library.runtime->definition->name,
-            before.size(),   after.size(),     download(before),
-            download(after), task.pruned.note, changed};
+    return {library.path,
+            library.abi,
+            std::string(library.runtime ? library.runtime->definition->name : ""),
+            before.size(),
+            after.size(),
+            download(before),
+            download(after),
+            task.pruned.note,
+            changed,
+            task.pruned.move != nullptr};
   }
 
   void prune_libraries() {
@@ -204,17 +240,26 @@ class Pruning {
                  "no model needs {}, but not all their kernels can be unregistered safely, so those stay",
                  join_some(stuck, 4)));
       }
-      if (request_.drops_pages && result_.libraries[i].changed && task.pruned.dropped_bytes == 0)
-        warn(task.library->path,
-             "--shrink found no whole pages to drop, or no room for more program headers");
+      if (request_.shrinks && task.reread) warn_of_layout(task);
     }
   }
 
-  std::vector<ChangedLibrary> changed_libraries() {
+  void warn_of_layout(const Task& task) {
+    const Image& image = *task.reread->image;
+    if (image.pointer_size != 8) return;
+    if (!task.pruned.obstacle.empty())
+      warn(task.library->path,
+           "its dead code is blanked, and still takes room, since the rest cannot be moved: " +
+               task.pruned.obstacle);
+    if (task.library->android && image.segments.front().alignment < 16 << 10)
+      warn(task.library->path, "its code lies too close to its variables to be aligned for 16 KB pages");
+  }
+
+  std::vector<ChangedLibrary> changed_libraries(bool has_runtime = false) {
     std::vector<ChangedLibrary> changed;
     for (size_t i = 0; i < tasks_.size(); ++i) {
       const Task& task = tasks_[i];
-      if (task.reread)
+      if (task.reread && (task.library->runtime || !has_runtime))
         changed.push_back({*task.library, *task.reread, task.pruned.is_removed, result_.libraries[i]});
     }
     return changed;

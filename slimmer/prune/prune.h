@@ -18,7 +18,9 @@ namespace tare {
 struct PruneRequest {
   AnalysisRequest analysis;  // with one input
   std::string output;
-  bool drops_pages = false;
+  bool shrinks = true;
+  std::optional<int> min_sdk;          // where no app's manifest says
+  std::vector<std::string> libraries;  // the file names to limit it to
   Features drop;
   bool verifies = true;
   Job job{.threads = 2};               // the settings of the runs that verify
@@ -44,6 +46,7 @@ struct PruneOutcome {
   uint64_t new_download_bytes = 0;
   PruneNote note;
   bool changed = false;
+  bool is_moved = false;                     // its code has new addresses
   std::vector<std::string> verified_models;  // those that passed every run
   Verdict outputs = Verdict::not_run;   // the worst of those runs; less than identical only without XNNPACK
   std::vector<std::string> not_run;     // the runs that could be done without, and why

@@ -22,8 +22,8 @@ namespace tare {
   }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-TARE_STORED(PruneRequest, analysis, output, drops_pages, drop, verifies, job, classpath, cache, key,
-            on_progress)
+TARE_STORED(PruneRequest, analysis, output, shrinks, min_sdk, libraries, drop, verifies, job, classpath,
+            cache, key, on_progress)
 TARE_STORED(AnalysisRequest, inputs, models, op_lists, abis, assumed_version, runtime, has_all_models,
             training, exact, download_sizes, map_kernels, keep_model_files, expects_models, sizes_only,
             limits)
@@ -41,7 +41,7 @@ TARE_STORED(PruneResult, kind, before, after, libraries, package, verification, 
 TARE_STORED(PackageSizes, bytes, download_bytes, devices)
 TARE_STORED(DeviceSizes, abi, installed_bytes, download_bytes)
 TARE_STORED(PruneOutcome, path, abi, runtime, old_bytes, new_bytes, old_download_bytes, new_download_bytes,
-            note, changed, verified_models, outputs, not_run, looked_up_ops, jni, is_cached)
+            note, changed, is_moved, verified_models, outputs, not_run, looked_up_ops, jni, is_cached)
 TARE_STORED(JniOutcome, verified_models, not_run)
 TARE_STORED(PruneNote, tare_version, kept_ops, removed_ops, blanked_bytes, removed_types, dropped_parts)
 TARE_STORED(RepackResult, kind, old_bytes, new_bytes, replaced, signature_dropped, is_signed, warnings,

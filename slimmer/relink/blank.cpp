@@ -18,12 +18,7 @@ void blank_dead_objects(Link& link) {
     if (link.liveness.contains(index) || !object.is_blanked_when_dead()) continue;
     const std::span<uint8_t> bytes = link.file.at_address(object.start, object.end - object.start);
     link.zero(bytes);
-    if (object.kind != Object::Kind::code) continue;
-    fill_with_traps(link, object, bytes);
-    std::vector<Extent>& runs = link.dead_code;
-    const uint64_t offset = bytes.data() - link.file.bytes.data();
-    if (runs.empty() || runs.back().offset + runs.back().size != offset) runs.push_back({offset, 0});
-    runs.back().size += bytes.size();
+    if (object.kind == Object::Kind::code) fill_with_traps(link, object, bytes);
   }
   for (const auto& [range] : link.cuts_of<DropCode>()) {
     if (range.start == range.end || link.liveness.is_dead(range.start)) continue;

@@ -73,6 +73,23 @@ ElfEditor::ElfEditor(const Image& image)
   } else {
     read_headers<Elf32_Ehdr, Elf32_Phdr, Elf32_Shdr>();
   }
+  names_ = as_text(at_offset(sections[header.e_shstrndx].sh_offset, sections[header.e_shstrndx].sh_size));
+}
+
+const Elf64_Phdr& ElfEditor::segment_of_type(uint32_t type) const {
+  const auto found = std::ranges::find(segments, type, &Elf64_Phdr::p_type);
+  if (found == segments.end()) throw Error("it has no segment of type {}", type);
+  return *found;
+}
+
+std::optional<size_t> ElfEditor::find_section(std::string_view name) const {
+  const auto found = std::ranges::find(sections, name, [&](const Elf64_Shdr& each) { return name_of(each); });
+  return found == sections.end() ? std::nullopt : std::optional<size_t>(found - sections.begin());
+}
+
+Elf64_Word ElfEditor::add_section_name(std::string_view name) {
+  names_.append(name).push_back('\0');
+  return names_.size() - name.size() - 1;
 }
 
 std::span<uint8_t> ElfEditor::at_offset(uint64_t offset, uint64_t size) {
@@ -88,6 +105,11 @@ std::span<uint8_t> ElfEditor::at_address(uint64_t address, uint64_t size) {
 
 uint64_t ElfEditor::word_at(uint64_t offset) const {
   return word_size() == 8 ? load<uint64_t>(bytes, offset) : load<uint32_t>(bytes, offset);
+}
+
+uint64_t ElfEditor::word_at_address(uint64_t address) const {
+  if (image_.bytes_at(address).size() < word_size()) throw Error("it has no bytes at {:#x}", address);
+  return word_at(*image_.offset_of(address));
 }
 
 void ElfEditor::store_word(uint64_t offset, uint64_t value) {
@@ -113,6 +135,21 @@ void ElfEditor::set_tag(int64_t name, uint64_t value) {
   if (const auto offset = tag_offset(name)) store_word(*offset, value);
 }
 
+std::vector<std::pair<int64_t, uint64_t>> ElfEditor::tags() const {
+  std::vector<std::pair<int64_t, uint64_t>> all;
+  for (uint64_t at = segment_of_type(PT_DYNAMIC).p_offset; word_at(at) != DT_NULL; at += 2 * word_size()) {
+    if (all.size() == room_for_tags()) throw Error("its dynamic table has no end");
+    all.emplace_back(word_at(at), word_at(at + word_size()));
+  }
+  return all;
+}
+
+size_t ElfEditor::room_for_tags() const {
+  const Elf64_Phdr& table = segment_of_type(PT_DYNAMIC);
+  return slice(bytes, table.p_offset, std::max(table.p_filesz, 2 * word_size())).size() / (2 * word_size()) -
+         1;
+}
+
 void ElfEditor::shorten(Extent table, uint64_t new_size) {
   std::ranges::fill(at_offset(table.offset + new_size, table.size - new_size), 0);
   for (Elf64_Shdr& section : sections) {
@@ -126,17 +163,10 @@ void ElfEditor::shorten(Extent table, uint64_t new_size) {
 }
 
 std::vector<uint8_t> ElfEditor::finish(const std::string& section_name, std::string_view note) && {
-  const Elf64_Shdr old_names = sections[header.e_shstrndx];
-  std::string names(as_text(at_offset(old_names.sh_offset, old_names.sh_size)));
-  size_t own = std::ranges::find_if(sections,
-                                    [&](const Elf64_Shdr& section) {
-                                      return c_string_at(as_bytes(names), section.sh_name) == section_name;
-                                    }) -
-               sections.begin();
-  if (own == sections.size()) {
-    sections.push_back(
-        {.sh_name = static_cast<Elf64_Word>(names.size()), .sh_type = SHT_NOTE, .sh_addralign = 4});
-    names += section_name + '\0';
+  std::optional<size_t> own = section_name.empty() ? std::nullopt : find_section(section_name);
+  if (!own && !section_name.empty()) {
+    own = sections.size();
+    sections.push_back({.sh_name = add_section_name(section_name), .sh_type = SHT_NOTE, .sh_addralign = 4});
   }
 
   // The old names, note and section headers go, if they end the file.
@@ -154,8 +184,8 @@ std::vector<uint8_t> ElfEditor::finish(const std::string& section_name, std::str
     section.sh_size = content.size();
     bytes.insert(bytes.end(), content.begin(), content.end());
   };
-  append(sections[own], note);
-  append(sections[header.e_shstrndx], names);
+  if (own) append(sections[*own], note);
+  append(sections[header.e_shstrndx], names_);
   if (word_size() == 8) {
     write_headers<Elf64_Ehdr, Elf64_Phdr, Elf64_Shdr>();
   } else {

@@ -1,5 +1,6 @@
-// The passes of relink(), in their order, and what they share. Dead code and data are overwritten where they
-// lie. Tables that the loader or the unwinder searches are closed up instead, since they hold no gaps.
+// The passes of relink(), in their order, and what they share. The cuts are made, and dead code and data are
+// overwritten, where they lie. Then the file is written anew; failing that, the tables that the loader or the
+// unwinder searches are closed up in their places.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +9,7 @@
 
 #include "analyzer/cpu/target.h"
 #include "analyzer/program/mark.h"
-#include "slimmer/relink/elf_editor.h"
+#include "slimmer/relink/relink.h"
 
 namespace tare {
 
@@ -16,12 +17,11 @@ struct Link {
   const Program& program;
   const Image& image;
   std::span<const Cut> cuts;
+  const RelinkOptions& options;
   const Liveness liveness;
   ElfEditor file;
 
   std::map<uint64_t, uint64_t> new_targets;  // by slot
-  std::vector<Extent> dead_code;             // each longest run, in file order
-  Extent spare;                              // what the relocation table no longer fills
   uint64_t blanked_bytes = 0;
 
   template <typename Kind>
@@ -53,13 +53,14 @@ void redirect_slots(Link& link);
 void drop_initialisers(Link& link);
 void drop_exports(Link& link);
 
+// Each replaces link.file, or throws Error with the reason and leaves it as it was.
+std::shared_ptr<const CodeMove> write_with_moved_code(Link& link);
+void write_with_packed_tables(Link& link);
+
 // Gives them their new targets, and drops those of dead slots.
 void rewrite_relocations(Link& link);
 
 void blank_exception_tables(Link& link);
 void rewrite_unwind_tables(Link& link);
-
-// Takes long runs of dead code out of the file, and gives how many bytes that was. No address changes.
-uint64_t drop_dead_pages(Link& link);
 
 }  // namespace tare

@@ -44,7 +44,6 @@ void rewrite_table(Link& link, const RelocationTable& table) {
   const auto first_other =
       std::ranges::find_if(entries, [&](const auto& each) { return each.info != relative; });
   file.set_tag(table.has_addends ? DT_RELACOUNT : DT_RELCOUNT, first_other - entries.begin());
-  link.spare = {table.extent.offset + bytes.size(), table.extent.size - bytes.size()};
 }
 
 }  // namespace

@@ -24,6 +24,9 @@ __attribute__((noinline)) static unsigned hash(const char* text, unsigned v) {
 struct Left { virtual unsigned left(unsigned) = 0; unsigned a = 1; };
 struct Right { virtual unsigned right(unsigned) = 0; unsigned b = 2; };
 struct Failure { unsigned code; };
+#ifdef __LP64__  // Cutting this leaves room to move the rest.
+API void ballast() { asm volatile(".rept 50000; nop; .endr"); }
+#endif
 """
 
 

@@ -65,7 +65,9 @@ def test_what_a_selective_link_keeps_is_untouched(tare, link, needed, abi, form,
     selective = functions(link(abi, "-DSELECTIVE", strip=""))
     # The symbols are hidden from tare, and kept for the test.
     stripped = link(abi, *FORMS[form])
-    report = tare.json("prune", stripped, "--ops", needed, "-o", tmp_path / "out.so", "--no-verify")
+    report = tare.json(
+        "prune", stripped, "--ops", needed, "-o", tmp_path / "out.so", "--no-verify", "--no-shrink"
+    )
     assert names(report["libraries"][0]["pruned"]["removed_ops"]) == {"MUL", "CONV_2D"}
 
     text = elf(full).get_section_by_name(".text")
@@ -88,7 +90,7 @@ def test_what_a_selective_link_keeps_is_untouched(tare, link, needed, abi, form,
 
 def test_reference_library_meets_its_size_and_keeps_its_kernels(tare, shared, corpus, tmp_path):
     original, output = shared(f"{TRUTH}.so"), tmp_path / "out.so"
-    tare("prune", original, "--model", corpus(FACE), "-o", output, "--no-verify")
+    tare("prune", original, "--model", corpus(FACE), "-o", output, "--no-verify", "--no-shrink")
     assert len(gzip.compress(output.read_bytes(), 9)) <= 480_000
 
     named = bytearray(shared(f"{TRUTH}.unstripped.so").read_bytes())
@@ -113,7 +115,8 @@ def test_audit_offers_pruning_and_then_shows_the_note(tare, corpus, pruned_for_f
     output, report = pruned_for_face
     before = tare.json("audit", tflite_of(corpus), "--model", corpus(FACE))["libraries"][0]
     real = len(gzip.compress(output.read_bytes(), 9))
-    assert before["prune"]["download_bytes_after"] == pytest.approx(real, rel=0.03)
+    saved = before["download_bytes"] - before["prune"]["download_bytes_after"]
+    assert saved == pytest.approx(before["download_bytes"] - real, rel=0.03)
     assert before["prune"]["command"].startswith(f"tare prune {tflite_of(corpus)} --model {corpus(FACE)} -o ")
     assert before["pruned"] is None
 
@@ -152,7 +155,7 @@ def test_verify_catches_a_blanked_live_kernel(offline_tare, corpus, tmp_path):
     """The traps of a library without CONV_2D, in one that still registers it."""
     original = tflite_of(corpus)
     model = tflite_model(tmp_path / "abs.tflite", {"main": ABS})
-    offline_tare("prune", original, "--model", model, "-o", tmp_path / "abs.so", "--no-verify")
+    offline_tare("prune", original, "--model", model, "-o", tmp_path / "abs.so", "--no-verify", "--no-shrink")
     broken, traps = bytearray(original.read_bytes()), (tmp_path / "abs.so").read_bytes()
     # Only long functions, so that the registering code still reads as whole and a run has to find the fault.
     index = elf(original).get_section_by_name(".eh_frame_hdr")
@@ -172,7 +175,7 @@ def test_package_is_pruned_and_run_on_all_four_abis(offline_tare, corpus, tool, 
     for cpu in ("aarch64", "arm", "i386"):
         tool(f"qemu-{cpu}")
     model = tflite_model(tmp_path / "m.tflite", {"negate": NEG, "absolute": ABS})
-    report = offline_tare.json("prune", corpus(AAR), "--model", model, "-o", tmp_path / "out.aar", "--shrink")
+    report = offline_tare.json("prune", corpus(AAR), "--model", model, "-o", tmp_path / "out.aar")
     assert {library["abi"]: library["verified_models"] for library in report["libraries"]} == {
         abi: [str(model)] for abi in TARGETS
     }
@@ -180,7 +183,7 @@ def test_package_is_pruned_and_run_on_all_four_abis(offline_tare, corpus, tool, 
         assert before.namelist() == after.namelist()
         for name in before.namelist():
             if name.endswith(".so"):
-                assert len(after.read(name)) < 0.8 * len(before.read(name))
+                assert len(after.read(name)) < (0.5 if "64" in name else 1) * len(before.read(name))
                 check_as_androids_loader_does(after.read(name))
             else:
                 assert after.read(name) == before.read(name)
@@ -191,15 +194,16 @@ def check_as_androids_loader_does(content):
     file = ELFFile(io.BytesIO(content))
     segments = [segment.header for segment in file.iter_segments()]
     loads = [each for each in segments if each.p_type == "PT_LOAD"]
-    assert len(loads) > 4
+    assert sum(load.p_flags & 1 for load in loads) == 1
+    assert loads[0].p_offset == 0
     for load, following in itertools.pairwise(loads):
-        assert load.p_vaddr + load.p_memsz <= following.p_vaddr
+        assert load.p_vaddr + load.p_memsz <= following.p_vaddr // load.p_align * load.p_align
     for load in loads:
         assert load.p_offset + load.p_filesz <= len(content)
         assert (load.p_vaddr - load.p_offset) % load.p_align == 0
-    table = next(each for each in segments if each.p_type == "PT_PHDR")
-    assert table.p_offset == table.p_vaddr == file["e_phoff"]
-    assert table.p_filesz == len(segments) * file["e_phentsize"] <= loads[0].p_filesz - table.p_offset
+    for table in (each for each in segments if each.p_type == "PT_PHDR"):
+        assert table.p_offset == table.p_vaddr - loads[0].p_vaddr == file["e_phoff"]
+        assert table.p_filesz == len(segments) * file["e_phentsize"] <= loads[0].p_filesz - table.p_offset
     dynamic = next(each for each in segments if each.p_type == "PT_DYNAMIC")
     section = file.get_section_by_name(".dynamic")
     assert (section["sh_offset"], section["sh_size"]) == (dynamic.p_offset, dynamic.p_filesz)
@@ -213,7 +217,7 @@ def check_as_androids_loader_does(content):
 
 def test_shrunk_library_survives_the_strip_that_gradle_runs(offline_tare, corpus, tool, tmp_path):
     original, output = tflite_of(corpus, aar="tflite-2.14.0.aar"), tmp_path / "out.so"
-    offline_tare("prune", original, "--model", corpus(FACE), "-o", output, "--shrink", "--no-verify")
+    offline_tare("prune", original, "--model", corpus(FACE), "-o", output, "--no-verify")
     subprocess.run([tool("llvm-strip-19", "llvm-strip"), "--strip-unneeded", output], check=True)
     check_as_androids_loader_does(output.read_bytes())
     assert elf(output).get_section_by_name(".note.tare")
@@ -325,7 +329,7 @@ def test_packed_kernel_tables_end_up_as_plain_ones_do(offline_tare, corpus, tool
     packed = pack_relocations(plain, tmp_path / "packed.so")
     model = onnx_model(tmp_path / "m.onnx", "(float[4] x) => (float[4] y) { y = Abs(x) }")
     offline_tare("prune", plain, "--model", model, "-o", tmp_path / "a.so", "--no-verify")
-    report = offline_tare.json("prune", packed, "--model", model, "-o", tmp_path / "b.so", "--shrink")
+    report = offline_tare.json("prune", packed, "--model", model, "-o", tmp_path / "b.so")
     assert report["libraries"][0]["verified_models"] == [str(model)]
     assert report["new_bytes"] < 0.9 * report["old_bytes"]
 

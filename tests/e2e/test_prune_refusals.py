@@ -216,8 +216,10 @@ def test_a_library_with_damaged_or_unusual_tables(prune, tiny, ops):
     assert "section headers" in prune.refusal(library, *ops)
 
     index = elf(tiny()).get_section_by_name(".eh_frame_hdr")["sh_offset"]
-    assert "unusual encoding" in prune.refusal(patch(tiny(), index + 3, "B", 0x1B), *ops)
-    assert "unwind index is damaged" in prune.refusal(patch(tiny(), index + 8, "<I", 1 << 20), *ops)
+    # Once the code moves, the index is written anew.
+    in_place = [*ops, "--no-shrink"]
+    assert "unusual encoding" in prune.refusal(patch(tiny(), index + 3, "B", 0x1B), *in_place)
+    assert "unwind index is damaged" in prune.refusal(patch(tiny(), index + 8, "<I", 1 << 20), *in_place)
     section_of_names = 62
     assert "headers" in prune.refusal(patch(tiny(), section_of_names, "<H", 0), *ops)
 
@@ -244,6 +246,7 @@ def test_a_runtime_that_is_left_alone_is_a_refusal_if_it_is_the_only_one(prune, 
     assert "in an archive within the archive" in prune.refusal({"assets/plugin.apk": apk(library)}, *ops)
     larger = {"lib/x86_64/libtiny.so": tiny("-DFOREIGN").read_bytes()}
     assert "the runtime is only a part of it" in prune.refusal(larger, *ops)
+    prune.libraries(larger, *ops, "--library", "libtiny.so")
     prune.libraries(library, *ops)
     with zipfile.ZipFile(prune.folder / "out.apk") as pruned:
         assert pruned.read("lib/x86_64/libtiny.so") != library["lib/x86_64/libtiny.so"]

@@ -165,3 +165,47 @@ def test_what_is_not_cut_runs_as_before(builder, driver, tmp_path, cpu, form):
             blanked += set(content[offset : offset + symbol.size]) <= TRAPS[cpu]
         removed += len(gone)
     assert blanked > 0.6 * removed
+
+
+def relink(driver, library, output, *cuts):
+    """The runs of code as (old address, new address, size), or the reason why it did not move."""
+    lines = subprocess.check_output([driver, library, output, *cuts], text=True).splitlines()
+    if lines[0].startswith("not moved"):
+        return lines[0]
+    return [tuple(map(int, line.split()[1:])) for line in lines]
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("cpu", ["arm64", "x86_64"])
+def test_what_is_moved_runs_as_before(builder, driver, tmp_path, cpu, form):
+    linked, stripped = builder.random(cpu, form)
+    cuts, before = cuts_of_parts(linked), builder.run(cpu, stripped)
+    dice, output = random.Random(f"{cpu} {form}"), tmp_path / "out.so"
+    for seed, staying in enumerate((len(cuts), len(cuts), 12, 3, 1)):
+        gone = sorted(cuts.keys() - dice.sample(sorted(cuts), staying))
+        order = "move:0" if seed % 3 == 1 else f"shuffle:{seed}"
+        runs = relink(driver, stripped, output, order, "export:ballast", *(cuts[part] for part in gone))
+        assert builder.run(cpu, output) == {part: before[part] for part in before.keys() - gone}, gone
+        if "relative-vtables" in form and not gone:
+            assert "as in a relative vtable" in runs
+        elif "relative-vtables" not in form:
+            assert not isinstance(runs, str), runs
+            assert sum(size for _, _, size in runs) < linked.sections[".text"]["sh_size"] - 40_000
+            assert seed != 0 or len({new - old for old, new, _ in runs}) > 10
+
+
+@pytest.mark.parametrize("form", ["O2", "gcc-O2"])
+def test_a_library_for_small_pages_loads_with_large_ones_once_moved(builder, driver, tmp_path, form):
+    source = tmp_path / "random.cpp"
+    source.write_text(random_program("pages"))
+    _, small = builder.link("arm64", form, "pages", "-Wl,-z,max-page-size=4096", source)
+    emulator, *runner = builder.runner("arm64")
+
+    def run(library):
+        command = [emulator, "-p", "16384", *runner, library, str(PARTS)]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
+    assert run(small).returncode != 0
+    relink(driver, small, tmp_path / "out.so", "move:0", "export:ballast")
+    result = run(tmp_path / "out.so")
+    assert dict(line.split() for line in result.stdout.splitlines()) == builder.run("arm64", small), result

@@ -33,7 +33,7 @@ void tare::fuzz(Bytes input) {
                  prune_kernels(library,
                                plan_pruning(library, find_needs(inventory, library), coverage,
                                             {feature::xnnpack, feature::nnapi}),
-                               true),
+                               {.min_sdk = 30}),
                  workers);
   }
 }

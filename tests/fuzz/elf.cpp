@@ -1,4 +1,5 @@
 // Headers, symbols, relocations and unwind tables, and the atoms and objects that are cut from them.
+#include "analyzer/elf/move_note.h"
 #include "analyzer/elf/places.h"
 #include "analyzer/emulator/switches.h"
 #include "analyzer/program/mark.h"
@@ -27,6 +28,7 @@ void tare::fuzz(Bytes input) {
                    {.value_count = 8, .is_wanted = [](uint32_t value) { return value == 1; }});
     }
   }
+  read_move_note(image);
   for (const Place& place : find_places(image))
     require(place.size <= image.sections[place.section].memory_size - place.start);
 }

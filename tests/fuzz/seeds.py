@@ -124,6 +124,10 @@ def seeds(tare):
             subprocess.run([tare, *words, small, "--format", "json"], capture_output=True, check=False).stdout
             for words in (["audit"], ["size", "-d", "entries,packages"])
         ],
+        "traces": [
+            b"  #00 pc 0000000000001234  /data/app/x/base.apk!liba.so (offset 0x4000) (BuildId: 0a1b)\n"
+            b"F DEBUG   :  #01  pc 0x0000000000002000  /lib/arm64/liba.so (f+12)\r\n"
+        ],
         "audit": [small.read_bytes()],
         "recipes": [output_of(tare, "recipe", FACE, "-o", "out", name="recipe.json")],
     }

@@ -2,7 +2,10 @@
 //   relink_driver LIBRARY                prints what was recovered, a line each
 //   relink_driver LIBRARY OUTPUT CUT...  call:SITE, slot:SLOT:TARGET, initialiser:SLOT or export:NAME
 //                                        cases:NAME:MASK keeps the cases of these values in a function
+// Among the cuts, move:SDK moves the code and packs for that API level, and shuffle:SEED reorders it too.
 #include <fmt/core.h>
+
+#include <random>
 
 #include "analyzer/emulator/switches.h"
 #include "analyzer/output/output.h"
@@ -80,6 +83,19 @@ std::vector<Cut> read_case_cuts(const Program& program, std::string_view text) {
   return flow ? drop_cases(program, *flow, query).cuts : std::vector<Cut>();
 }
 
+bool read_layout_option(std::string_view text, RelinkOptions& options) {
+  const std::vector<std::string_view> fields = split(text, ':');
+  if (!is_one_of(fields[0], {"move", "shuffle"})) return false;
+  const int number = std::stoi(std::string(fields.at(1)));
+  options.layout = RelinkOptions::Layout::code;
+  if (fields[0] == "move") options.min_sdk = number;
+  if (fields[0] == "shuffle")
+    options.reorder = [number](std::span<CodeBlock> blocks) {
+      std::ranges::shuffle(blocks, std::mt19937(number));
+    };
+  return true;
+}
+
 void run(std::span<char*> arguments) {
   if (arguments.empty()) throw Error("usage: relink_driver LIBRARY [OUTPUT CUT...]");
   Workers workers(1);
@@ -88,12 +104,25 @@ void run(std::span<char*> arguments) {
   find_objects(program, {}, workers);
   if (arguments.size() == 1) return print_program(program);
   std::vector<Cut> cuts;
+  RelinkOptions options{RelinkOptions::Layout::keep};
   for (const std::string_view text : arguments.subspan(2)) {
+    if (read_layout_option(text, options)) continue;
     const std::vector<Cut> more =
         text.starts_with("cases:") ? read_case_cuts(program, text) : std::vector{read_cut(image, text)};
     cuts.insert(cuts.end(), more.begin(), more.end());
   }
-  write_file(arguments[1], relink(program, cuts, false).file.finish(".note.test", ""));
+  Relinked relinked = relink(program, cuts, options);
+  if (!relinked.obstacle.empty()) fmt::print("not moved: {}\n", relinked.obstacle);
+  const Blob result = make_blob(std::move(relinked.file).finish(".note.test", ""));
+  if (relinked.move) {
+    const Image moved = read_image(result);
+    Program after = read_program(moved, workers);
+    find_objects(after, {}, workers);
+    check_move(program, *relinked.move, after);
+    for (const auto& [from, to, size] : relinked.move->map.runs())
+      fmt::print("run {} {} {}\n", from, to, size);
+  }
+  write_file(arguments[1], result.bytes);
 }
 
 }  // namespace

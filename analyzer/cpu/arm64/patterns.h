@@ -1,6 +1,8 @@
 // The arm64 instructions that mention an address, or bear on which registers hold one.
 #pragma once
 
+#include <optional>
+
 #include "analyzer/cpu/bit_patterns.h"
 
 namespace tare::arm64 {
@@ -35,5 +37,21 @@ constexpr Pattern breakpoint{0xffe0001f, 0xd4200000};
 
 constexpr uint32_t no_operation = 0xd503201f;
 constexpr uint32_t callee_saved = 0x1ff80000;  // x19 to x28
+
+inline bool is_at_page_end(uint64_t address) {
+  return address % 4096 >= 4088;
+}
+
+// The page that an adrp forms. To avoid an erratum at the end of a page, the GNU linkers make it an adr of
+// the page, whose partners stay. `code` is loaded at `address`.
+inline std::optional<uint64_t> page_formed(Bytes code, uint64_t address, uint64_t at) {
+  const auto word = load<uint32_t>(code, at);
+  const uint64_t site = address + at;
+  const int64_t distance = signed_field(word, 5, 19) * 4 + field(word, 29, 2);
+  if (form_page.matches(word)) return ((site >> 12) + distance) << 12;
+  const bool was_adrp = form_address.matches(word) && is_at_page_end(site) && (site + distance) % 4096 == 0 &&
+                        (at < 4 || load<uint32_t>(code, at - 4) != no_operation);
+  return was_adrp ? std::optional(site + distance) : std::nullopt;
+}
 
 }  // namespace tare::arm64

@@ -123,6 +123,8 @@ class Scanner {
     const int64_t distance = signed_field(word, 5, 19) * 4 + field(word, 29, 2);
     if (form_page.matches(word)) return pages_.set(target, (here_ >> 12) + distance);
     if (form_address.matches(word)) {
+      if (const auto page = page_formed(code_.bytes, code_.address, here_ - code_.address))
+        return pages_.set(target, *page >> 12);
       refer(here_ + distance, Encoding::address21);
     } else if (add_low_bits.matches(word) && pages_.holds(field(word, 5, 5))) {
       refer(pages_.address(field(word, 5, 5)) + field(word, 10, 12), Encoding::low12);

@@ -32,7 +32,8 @@ std::optional<uint64_t> low_bits(uint32_t word, uint32_t registers) {
   if (add_low_bits.matches(word)) return field(word, 10, 12);
   if (!access_with_low_bits.matches(word)) return std::nullopt;
   const bool is_quadword = field(word, 26, 1) != 0 && field(word, 23, 1) != 0;
-  return field(word, 10, 12) << (is_quadword ? 4 : field(word, 30, 2));
+  const uint64_t offset = field(word, 10, 12) << (is_quadword ? 4 : field(word, 30, 2));
+  return offset < page_size ? std::optional(offset) : std::nullopt;
 }
 
 std::optional<int64_t> conditional_distance(uint32_t word) {
@@ -45,9 +46,9 @@ class PageFollower {
   PageFollower(const CodeRange& code, const Surroundings& around, std::vector<Reference>& references)
       : code_(code), around_(around), references_(references) {}
 
-  void follow(uint64_t site, uint32_t word) {
+  void follow(uint64_t site, uint32_t word, uint64_t page) {
     site_ = site;
-    page_ = (site / page_size + signed_field(word, 5, 19) * 4 + field(word, 29, 2)) * page_size;
+    page_ = page;
     certainty_ = Certainty::sure;
     doubtful_ = 0;
     is_spilled_ = false;
@@ -184,7 +185,9 @@ void scan_arm64_widely(const CodeRange& code, const Surroundings& around,
   PageFollower follower(code, around, references);
   for (uint64_t at = 0; at + 4 <= code.bytes.size(); at += 4) {
     const auto word = load<uint32_t>(code.bytes, at);
-    if (form_page.matches(word)) follower.follow(code.address + at, word);
+    if (!form_page.matches(word) && !form_address.matches(word)) continue;
+    if (const auto page = page_formed(code.bytes, code.address, at))
+      follower.follow(code.address + at, word, *page);
   }
 }
 

@@ -2,6 +2,7 @@
 // Two tables give every opcode's shape: whether an operand byte (ModRM) follows, and how long the immediate
 // is. Position-independent code mentions an address in only two ways: a relative branch, or an operand that
 // counts from the next instruction (in 64-bit code) or from the global offset table (in 32-bit code).
+#include <array>
 #include <string_view>
 
 #include "analyzer/cpu/bit_patterns.h"
@@ -59,7 +60,16 @@ static_assert(one_byte_shapes.size() == 256 && two_byte_shapes.size() == 256);
 constexpr uint8_t operand_size_prefix = 0x66;
 constexpr uint8_t short_vex = 0xc5;
 constexpr uint8_t long_vex = 0xc4;
+constexpr uint8_t pop_or_xop = 0x8f;
 constexpr uint8_t escape_with_immediate = 0x3a;
+
+constexpr auto is_unknown_in_long_mode = [] {
+  std::array<bool, 256> unknown{};
+  for (const uint8_t opcode : {0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x27, 0x2f, 0x37,
+                               0x3f, 0x60, 0x61, 0x82, 0x9a, 0xce, 0xd4, 0xd5, 0xd6, 0xea})
+    unknown[opcode] = true;
+  return unknown;
+}();
 
 template <bool IsLongMode>
 class Scanner {
@@ -79,6 +89,8 @@ class Scanner {
       }
     }
   }
+
+  bool met_unknown() const { return met_unknown_; }
 
  private:
   // Past the end there are zeros, so a cut-off instruction ends the scan.
@@ -153,6 +165,13 @@ class Scanner {
     return table == 3 || (table == 1 && two_byte_shapes[opcode] == 'B') ? 'B' : 'm';
   }
 
+  // AMD's vector prefix names tables of its own.
+  char xop_shape() {
+    const unsigned table = peek() & 0x1f;
+    position_ += 3;
+    return table == 8 ? 'B' : table == 9 ? 'm' : 'Z';
+  }
+
   void scan_instruction() {
     bool is_16_bit = false;
     bool is_64_bit = false;
@@ -166,6 +185,8 @@ class Scanner {
     if constexpr (!IsLongMode) instruction_.opcode = opcode;
     if (shape == 'x') shape = escaped_shape();
     if (shape == 'v') shape = vector_shape(opcode);
+    if (opcode == pop_or_xop && (peek() & 0x1f) >= 8) shape = xop_shape();
+    if constexpr (IsLongMode) met_unknown_ |= is_unknown_in_long_mode[opcode];
 
     const size_t word = is_16_bit && !is_64_bit ? 2 : 4;
     const auto is_test = [&] { return ((peek() >> 3) & 7) < 2; };
@@ -193,12 +214,21 @@ class Scanner {
   GotRegisters got_;
   X86Instruction instruction_;
   size_t position_ = 0;
+  bool met_unknown_ = false;
 };
 
 }  // namespace
 
 void scan_x86_64(const CodeRange& code, std::vector<Reference>& references) {
   Scanner<true>(code, references).scan();
+}
+
+bool has_x86_64_data(Bytes code) {
+  const CodeRange range{code};
+  std::vector<Reference> unused;
+  Scanner<true> scanner(range, unused);
+  scanner.scan();
+  return scanner.met_unknown();
 }
 
 void scan_x86(const CodeRange& code, std::vector<Reference>& references) {

@@ -11,6 +11,7 @@ void scan_x86_64_widely(const CodeRange& code, const Surroundings& around,
                         std::vector<Reference>& references);
 void scan_x86_widely(const CodeRange& code, const Surroundings& around, std::vector<Reference>& references);
 bool ends_x86_flow(const CodeRange& code, const Surroundings& around);
+bool has_x86_64_data(Bytes code);
 bool is_x86_padding(Bytes bytes);
 void lift_x86(const cs_insn& instruction, unsigned word_size, StepWriter& out);
 CallingConvention x86_64_convention();
