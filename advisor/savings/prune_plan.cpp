@@ -6,8 +6,7 @@
 namespace tare {
 namespace {
 
-// An op keeps all its versions and types: they share most of their code.
-std::vector<bool> kept_by_prune(const Library& library, const Coverage& coverage) {
+std::vector<bool> kept_by_prune(const Library& library, const Needs& needs, const Coverage& coverage) {
   const std::vector<Registration>& kernels = library.runtime->registrations;
   const auto survives = saving_rules(library).survives_pruning;
   std::vector<bool> kept(kernels.size(), true);
@@ -15,6 +14,7 @@ std::vector<bool> kept_by_prune(const Library& library, const Coverage& coverage
     if (op.status != OpStatus::unused) continue;
     for (const size_t index : op.registrations) kept[index] = survives != nullptr && survives(kernels[index]);
   }
+  if (const auto narrow = saving_rules(library).narrow_kernels) narrow(library, needs, coverage, kept);
   return kept;
 }
 
@@ -34,12 +34,15 @@ void drop_parts(const Library& library, const Features& drop, PrunePlan& plan) {
 PrunePlan plan_pruning(const Library& library, const Needs& needs, const Coverage& coverage,
                        const Features& drop) {
   const std::vector<Registration>& kernels = library.runtime->registrations;
-  const std::vector<bool> kept = kept_by_prune(library, coverage);
+  const std::vector<bool> kept = kept_by_prune(library, needs, coverage);
   CutPlan unregistered = plan_cuts(kernels, kept);
   PrunePlan plan{.is_removed = std::move(unregistered.is_removed), .cuts = std::move(unregistered.cuts)};
   drop_parts(library, drop, plan);
+  for (const OpCoverage& op : coverage.ops) {
+    if (op.status != OpStatus::unused) plan.needed_ops.insert(op.op);
+  }
   for (size_t i = 0; i < kernels.size(); ++i) {
-    if (!kept[i] && !plan.is_removed[i]) plan.stuck_ops.insert(kernels[i].op);
+    if (!kept[i] && !plan.is_removed[i] && !plan.needed_ops.contains(kernels[i].op)) plan.stuck_ops.insert(kernels[i].op);
   }
   const auto cut_deeper = saving_rules(library).cut_deeper;
   if (cut_deeper != nullptr && plan.changes_anything()) cut_deeper(library, needs, plan);

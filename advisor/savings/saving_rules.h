@@ -27,6 +27,9 @@ struct SavingRules {
   bool can_be_pruned = false;  // its registrations have the cuts that take them out
   // Whether pruning keeps this kernel of an op that no model needs.
   bool (*survives_pruning)(const Registration& kernel) = nullptr;
+  // Clears `kept` for the kernels of needed ops that are for other versions or types.
+  void (*narrow_kernels)(const Library& library, const Needs& needs, const Coverage& coverage,
+                         std::vector<bool>& kept) = nullptr;
   // Adds what can go besides whole kernels.
   void (*cut_deeper)(const Library& library, const Needs& needs, PrunePlan& plan) = nullptr;
 

@@ -51,6 +51,14 @@ struct DirectCall {
   uint64_t target;
 };
 
+// Both `entry` and `callee` have the Thumb bit.
+struct TailCall {
+  uint64_t entry;
+  uint64_t callee;
+  uint8_t number;
+  uint64_t address;
+};
+
 // For a CPU that tare cannot read, the functions with no default are null.
 struct Target {
   unsigned pointer_size = 8;
@@ -98,6 +106,8 @@ struct Target {
   std::string_view (*skip_call)(Bytes code, uint64_t site) = nullptr;
   // A whole function that returns this number. `entry` has the Thumb bit.
   std::string (*return_constant)(uint64_t entry, uint8_t value) = nullptr;
+  // A whole function that hands a number and an address on to another. It takes two arguments or more itself.
+  std::string (*tail_call)(const TailCall&) = nullptr;
   // What stands for a conditional branch once it always goes one way, in the same length. Empty for any other
   // instruction. Null for a CPU whose code may have data in it.
   std::string (*settle_branch)(Bytes instruction, bool is_taken) = nullptr;

@@ -121,6 +121,10 @@ const std::map<std::string_view, Model>& models() {
         call.interpreter.set_result(Value::of(call[0] / call[1]), Value::of(call[0] % call[1]));
     });
     on({"memcmp", "bcmp"}, 3, compare_bytes);
+    on({"strcmp"}, 2, [](In call) {
+      const auto left = call.memory.c_string_at(call[0]), right = call.memory.c_string_at(call[1]);
+      if (left && right) call.give(static_cast<int64_t>(left->compare(*right)));
+    });
     on({"strlen", "__strlen_chk"}, 1, [](In call) {
       if (const auto text = call.memory.c_string_at(call[0])) call.give(text->size());
     });

@@ -30,8 +30,7 @@ struct IgnoreAddress {
   auto operator<=>(const IgnoreAddress&) const = default;
 };
 
-// New instructions in place of old ones. They refer to nothing outside their own function, so they move with
-// it.
+// New instructions in place of old ones. Whatever they refer to outside their own function needs a Keep.
 struct Overwrite {
   uint64_t address;
   std::string code;

@@ -17,11 +17,12 @@ bool is_printable(uint8_t byte) {
 
 class DataCutter {
  public:
-  DataCutter(const Program& program, const AddressSet& targets, std::span<const AddressRange> structures)
+  DataCutter(const Program& program, const AddressSet& targets, const AddressSet& unwinder_slots, std::span<const AddressRange> structures)
       : program_(program),
         image_(*program.image),
         word_(image_.pointer_size),
         targets_(targets),
+        unwinder_slots_(unwinder_slots),
         structures_(structures),
         slots_(image_) {
     for (const Relocation& relocation : image_.relocations) slots_.insert(relocation.address);
@@ -53,9 +54,11 @@ class DataCutter {
     const auto known = std::ranges::lower_bound(structures_, address, {}, &AddressRange::start);
     if (known != structures_.end() && known->start == address && known->end > address)
       return Object{address, known->end, Object::Kind::structure};
+    if (is_caught_type(address)) return Object{address, address + word_, Object::Kind::other};
     if (is_vtable(address)) {
       const bool has_type = image_.relocation_at(address + word_) != nullptr;
-      return Object{address, end_of_vtable(address), Object::Kind::structure, has_type};
+      const uint64_t end = end_of_vtable(address);
+      return Object{address, end, Object::Kind::structure, has_type || is_class_with_bases({address, end})};
     }
     if (!targets_.contains(address) || !is_type(address)) return std::nullopt;
     return Object{address, end_of_type(address), Object::Kind::structure};
@@ -84,17 +87,13 @@ class DataCutter {
     return target ? program_.is_code_at(*target) : is_import(address, "_");
   }
 
-  // A std::type_info: the vtable of one of the C++ runtime's own classes, then a mangled name.
-  bool is_type(uint64_t address) const {
-    const auto name_of = [&](uint64_t type) {
-      const auto name = target_at(type + word_);
-      return name ? c_string_at(image_.bytes_at(*name), 0) : std::string_view();
-    };
-    if (!target_at(address + word_)) return false;
-    if (is_import(address, "_ZTVN10__cxxabiv1")) return true;
-    const auto vtable = target_at(address);
-    const auto own_type = vtable ? target_at(*vtable - word_) : std::nullopt;
-    return own_type && name_of(*own_type).starts_with("N10__cxxabiv1");
+  bool is_type(uint64_t address) const { return is_type_info(image_, address); }
+
+  // The compiler gives each type that is caught a pointer of its own, so no variable reaches across one.
+  bool is_caught_type(uint64_t address) const {
+    if (!unwinder_slots_.contains(address)) return false;
+    const auto type = target_at(address);
+    return type ? is_type(*type) : is_import(address, "_ZTI");
   }
 
   // A zero, the type or another zero, and the methods. Code refers to the start, or the first method.
@@ -119,6 +118,22 @@ class DataCutter {
     }
   }
 
+  // With no type, rows of a table can pass for a vtable. They do not also have a second table for a base at
+  // some words' distance, and a first method that installs them, as a destructor does.
+  bool is_class_with_bases(AddressRange vtable) const {
+    bool has_base = false;
+    for (uint64_t at = vtable.start; at < vtable.end; at += word_) {
+      const int64_t distance = number_at(at).value_or(0);
+      has_base |= distance < 0 && distance % static_cast<int64_t>(word_) == 0;
+    }
+    const uint64_t methods = vtable.start + 2 * word_;
+    const uint32_t first = has_base ? program_.function_at(target_at(methods).value_or(0)) : no_atom;
+    return first != no_atom &&
+           std::ranges::any_of(program_.references_from(program_.range_of(first)), [&](const Reference& each) {
+             return each.target == vtable.start || each.target == methods || target_at(each.target) == vtable.start;
+           });
+  }
+
   // The types of its bases follow, with flags between them if there are several.
   uint64_t end_of_type(uint64_t start) const {
     constexpr uint64_t most_flag_bytes = 8;
@@ -137,6 +152,7 @@ class DataCutter {
   const Image& image_;
   uint64_t word_;
   const AddressSet& targets_;
+  const AddressSet& unwinder_slots_;
   std::span<const AddressRange> structures_;
   AddressSet slots_;
 };
@@ -172,6 +188,22 @@ void cut_constants(const Image& image, const Section& section, const AddressSet&
 
 }  // namespace
 
+// The vtable of one of the C++ runtime's own classes, then a mangled name.
+bool is_type_info(const Image& image, uint64_t address) {
+  const uint64_t word = image.pointer_size;
+  const auto target_at = [&](uint64_t slot) {
+    const Relocation* relocation = image.relocation_at(slot);
+    return relocation == nullptr ? std::nullopt : relocation->target;
+  };
+  const Relocation* vtable = image.relocation_at(address);
+  if (vtable == nullptr || !target_at(address + word)) return false;
+  if (vtable->symbol != 0 && image.dynamic_symbols[vtable->symbol].name.starts_with("_ZTVN10__cxxabiv1"))
+    return true;
+  const auto own_type = vtable->target ? target_at(*vtable->target - word) : std::nullopt;
+  const auto name = own_type ? target_at(*own_type + word) : std::nullopt;
+  return name && c_string_at(image.bytes_at(*name), 0).starts_with("N10__cxxabiv1");
+}
+
 // What follows a function's end, unless it is padding, is code that nothing seems to call.
 std::vector<Object> cut_code_into_objects(const Program& program) {
   std::vector<Object> objects;
@@ -195,9 +227,9 @@ std::vector<Object> cut_code_into_objects(const Program& program) {
   return objects;
 }
 
-void cut_data_into_objects(const Program& program, const AddressSet& targets,
+void cut_data_into_objects(const Program& program, const AddressSet& targets, const AddressSet& unwinder_slots,
                            std::span<const AddressRange> structures, std::vector<Object>& objects) {
-  const DataCutter cutter(program, targets, structures);
+  const DataCutter cutter(program, targets, unwinder_slots, structures);
   for (const Section& section : program.image->sections) {
     if (section.role != SectionRole::data || section.file_size == 0) continue;
     if (section.name == ".rodata") cut_constants(*program.image, section, targets, objects);

@@ -125,10 +125,15 @@ void find_objects(Program& program, std::span<const AddressRange> structures, Wo
   std::vector<Reference> in_data;
   read_distance_tables(program, targets, in_data);
   const std::vector<AddressRange> vtables = search_relative_vtables(program, around, targets, in_data);
-  read_unwind_references(program, in_data);
   add_targets(in_data, targets.any);
+  const size_t first_of_unwinder = in_data.size();
+  read_unwind_references(program, in_data);
+  AddressSet unwinder_slots(*program.image);
+  for (const Reference& each : std::span(in_data).subspan(first_of_unwinder)) {
+    if (!targets.any.contains(each.target)) unwinder_slots.insert(each.target);
+  }
 
-  cut_data_into_objects(program, targets.any, structures, objects);
+  cut_data_into_objects(program, targets.any, unwinder_slots, structures, objects);
   program.objects = with_gaps_filled(std::move(objects));
   program.object_index = AddressIndex(program.objects);
   add_implied_references(program, around, targets, vtables, in_code, in_data);

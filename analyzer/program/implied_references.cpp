@@ -6,6 +6,19 @@
 namespace tare {
 namespace {
 
+// For an erratum, a linker moves one instruction of a function out of line, between two jumps.
+bool is_detour(const Program& program, const Object& code) {
+  constexpr uint64_t instruction = 4;
+  const std::span exits = program.references_from({code.start + instruction, code.end});
+  if (code.end - code.start != 2 * instruction || exits.size() != 1 || exits[0].encoding != Encoding::jump26)
+    return false;
+  const uint64_t site = exits[0].target - instruction;
+  const auto leads_here = [&](const Reference& each) { return each.is_jump() && each.target == code.start; };
+  const Object& function = program.objects[program.object_at(site)];
+  return function.kind == Object::Kind::code && function.is_bounded &&
+         std::ranges::any_of(program.references_from({site, site + 1}), leads_here);
+}
+
 bool may_run_into(const Program& program, const Surroundings& around, const Targets& targets,
                   const Object& code, const Object& next) {
   if (code.is_bounded) return false;
@@ -13,14 +26,20 @@ bool may_run_into(const Program& program, const Surroundings& around, const Targ
       std::ranges::binary_search(program.image->unwind_records, next.start, {}, &UnwindRecord::address)) {
     return false;
   }
-  const bool is_function = next.is_bounded || targets.entries.contains(next.start);
+  const bool is_function = next.is_bounded || targets.entries.contains(next.start) || is_detour(program, next);
   return !is_function || !program.target->ends_flow(code_of(*program.image, code), around);
 }
 
-// A structure may be the first row of a table, or one with no clear start a later row.
-bool may_be_one_table(const Image& image, const Object& data, const Object& next) {
+// A structure may be the first row of a table, or one with no clear start a later row. Such a one may also go
+// on after a null pointer.
+bool may_be_one_table(const Image& image, const Targets& targets, const Object& data, const Object& next) {
   using enum Object::Kind;
-  if (data.kind == structure) return next.kind == unknown && image.relocation_at(next.start) != nullptr;
+  if (data.kind == structure) {
+    // A type's description is in no table, and nothing points into its middle.
+    if (targets.sure.contains(next.start) && is_type_info(image, data.start)) return false;
+    return (next.kind == unknown && image.relocation_at(next.start) != nullptr) ||
+           (!data.is_bounded && has_pointer_before_any_target(image, targets.any, next));
+  }
   return data.kind == unknown && next.kind == structure && !next.is_bounded &&
          !image.relocations_in({data.start, data.end}).empty();
 }
@@ -66,7 +85,7 @@ void add_implied_references(const Program& program, const Surroundings& around, 
     const Object& next = objects[index + 1];
     if (object.kind == Object::Kind::code
             ? next.kind == Object::Kind::code && may_run_into(program, around, targets, object, next)
-            : may_be_one_table(image, object, next)) {
+            : may_be_one_table(image, targets, object, next)) {
       add(object.end - 1, next.start);
     }
     if (may_be_read_backwards(image, targets, object)) add(next.start, object.end - 1);

@@ -40,13 +40,20 @@ std::vector<AddressRange> search_relative_vtables(const Program& program, const 
                                                   const Targets& targets, std::vector<Reference>& references);
 void read_unwind_references(const Program& program, std::vector<Reference>& references);
 
+// Whether a std::type_info starts there.
+bool is_type_info(const Image& image, uint64_t address);
+
 // Appends the objects of the sections of constants and of relocated data.
-void cut_data_into_objects(const Program& program, const AddressSet& targets,
+// `unwinder_slots` are the addresses that only unwind and exception tables refer to.
+void cut_data_into_objects(const Program& program, const AddressSet& targets, const AddressSet& unwinder_slots,
                            std::span<const AddressRange> structures, std::vector<Object>& objects);
 
 void add_implied_references(const Program& program, const Surroundings& around, const Targets& targets,
                             std::span<const AddressRange> groups, std::span<const Reference> possible_in_code,
                             std::vector<Reference>& references);
+
+// Whether it is data of unknown shape, with a pointer before the first address in it that anything refers to.
+bool has_pointer_before_any_target(const Image& image, const AddressSet& targets, const Object& object);
 
 // program.object_uses is filled.
 void pin_objects(Program& program, const AddressSet& targets);

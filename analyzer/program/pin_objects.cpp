@@ -12,13 +12,12 @@ bool may_hold_gcc_code(const Image& image) {
   return compilers.find("GCC:") != compilers.npos || compilers.find("clang") == compilers.npos;
 }
 
-// Such pointers are reached in some way that was not seen.
+}  // namespace
+
 bool has_pointer_before_any_target(const Image& image, const AddressSet& targets, const Object& object) {
   return object.kind == Object::Kind::unknown &&
          !image.relocations_in({object.start, targets.next(object.start, object.end)}).empty();
 }
-
-}  // namespace
 
 void pin_objects(Program& program, const AddressSet& targets) {
   const Image& image = *program.image;
@@ -39,9 +38,14 @@ void pin_objects(Program& program, const AddressSet& targets) {
     if ((section.holds_code() && section.name != ".text") || (section.name == ".got" && keeps_got))
       pin(section.address, section.memory_size);
   }
-  for (Object& object : program.objects)
-    object.is_pinned |=
-        object.kind == Object::Kind::other || has_pointer_before_any_target(image, targets, object);
+  // Pointers that nothing leads to are reached in some way that was not seen, unless they continue what only
+  // looks like a vtable.
+  bool may_continue = false;
+  for (Object& object : program.objects) {
+    object.is_pinned |= object.kind == Object::Kind::other ||
+                        (!may_continue && has_pointer_before_any_target(image, targets, object));
+    may_continue = object.kind == Object::Kind::structure && !object.is_bounded;
+  }
 
   // What nothing leads to, the linker kept for a reason that was not seen.
   const Liveness explained = mark(program, {}, Goal::rewrite);

@@ -35,7 +35,7 @@ CutPlan plan_cuts(std::span<const Removable* const> removables, const std::vecto
   return plan;
 }
 
-std::vector<Cut> return_constant(const Program& program, uint64_t entry, uint8_t value) {
+std::vector<Cut> replace_function(const Program& program, uint64_t entry, const std::string& code) {
   const uint32_t atom = program.function_at(entry);
   if (atom == no_atom) return {};
   AddressRange body = program.range_of(atom);
@@ -45,9 +45,12 @@ std::vector<Cut> return_constant(const Program& program, uint64_t entry, uint8_t
     if (bounded == program.functions.end() || bounded->start != body.start) return {};
     body = *bounded;
   }
-  const std::string code = program.target->return_constant(entry, value);
-  if (code.size() > body.end - body.start) return {};
+  if (code.empty() || code.size() > body.end - body.start) return {};
   return {Overwrite{body.start, code}, DropCode{{body.start + code.size(), body.end}}};
+}
+
+std::vector<Cut> return_constant(const Program& program, uint64_t entry, uint8_t value) {
+  return replace_function(program, entry, program.target->return_constant(entry, value));
 }
 
 }  // namespace tare

@@ -38,8 +38,11 @@ struct CutPlan {
 // A cut is made only if everything that lists it goes, so one that is not wanted may yet have to stay.
 CutPlan plan_cuts(std::span<const Removable* const> removables, const std::vector<bool>& is_wanted);
 
-// The cuts that make the function at `entry`, which has the Thumb bit, return `value` at once. None if it is
-// too short for that, or its bounds are unknown.
+// The cuts that put `code` in place of the function at `entry`, which has the Thumb bit. None if it is too
+// short for that, or its bounds are unknown.
+std::vector<Cut> replace_function(const Program& program, uint64_t entry, const std::string& code);
+
+// The same, for code that returns `value` at once.
 std::vector<Cut> return_constant(const Program& program, uint64_t entry, uint8_t value);
 
 }  // namespace tare

@@ -6,6 +6,15 @@
 namespace tare {
 namespace {
 
+// A std::type_info starts with two pointers, the second to its name. One that is imported cannot be seen.
+bool may_point_to_type(const Program& program, const Relocation& pointer) {
+  if (!pointer.target) return true;
+  const Image& image = *program.image;
+  const Relocation* name = image.relocation_at(*pointer.target + image.pointer_size);
+  return image.relocation_at(*pointer.target) != nullptr && name != nullptr &&
+         !(name->target && program.is_code_at(*name->target));
+}
+
 void search_for_slots(const Program& program, uint64_t start, Bytes bytes, bool names_routines,
                       std::vector<Reference>& references) {
   const Image& image = *program.image;
@@ -14,7 +23,7 @@ void search_for_slots(const Program& program, uint64_t start, Bytes bytes, bool 
   for (uint64_t at = (step - start % step) % step; at + 4 <= bytes.size(); at += step) {
     const uint64_t slot = start + at + load<int32_t>(bytes, at);
     const Relocation* pointer = slots.holds(slot) ? image.relocation_at(slot) : nullptr;
-    if (pointer != nullptr && (names_routines || !pointer->target || !program.is_code_at(*pointer->target)))
+    if (pointer != nullptr && (names_routines || may_point_to_type(program, *pointer)))
       references.push_back(Reference::possible(start + at, slot, Encoding::distance32));
   }
 }

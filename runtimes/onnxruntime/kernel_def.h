@@ -28,6 +28,9 @@ class KernelDefReader {
   // Runs the interpreter, to ask the types for their names. The edges are left empty.
   Registration describe(const KernelDef& definition);
 
+  // For when the memory is reset.
+  void forget_types() { type_names_.clear(); }
+
  private:
   std::optional<Registration> read_header(Memory::Block block, StringLayout layout);
   void read_constraints(Memory::Block block, StringLayout layout, KernelDef& definition);

@@ -12,7 +12,7 @@
 
 #include "analyzer/ml/clues.h"
 #include "analyzer/support/sorted_set.h"
-#include "runtimes/onnxruntime/cuts.h"
+#include "runtimes/onnxruntime/prune/kernel_slots.h"
 #include "runtimes/onnxruntime/prober.h"
 #include "runtimes/onnxruntime/runtime.h"
 

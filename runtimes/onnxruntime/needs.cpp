@@ -10,6 +10,7 @@
 #include "runtimes/onnxruntime/models/schemas.h"
 #include "runtimes/onnxruntime/models/types.h"
 #include "runtimes/onnxruntime/optimiser.h"
+#include "runtimes/onnxruntime/prune/passes.h"
 #include "runtimes/onnxruntime/reduced_builds.h"
 #include "runtimes/onnxruntime/release_limits.h"
 #include "runtimes/onnxruntime/runtime.h"
@@ -229,10 +230,12 @@ const NeedRules onnxruntime_needs{.select_ops = select_ops,
 
 const SavingRules onnxruntime_savings{.can_be_pruned = true,
                                       .survives_pruning = is_kept_anyway,
-                                      .optional_parts = {{feature::webgpu, "WebGPU"},
-                                                         {feature::telemetry, "telemetry"},
-                                                         {feature::xnnpack, "XNNPACK"},
-                                                         {feature::nnapi, "NNAPI"}},
+.narrow_kernels = narrow_onnx_kernels,
+.cut_deeper = drop_onnx_schemas,
+                                      .optional_parts = {{feature::webgpu, "WebGPU", false, drop_webgpu_provider},
+                                                         {feature::telemetry, "telemetry", false, drop_onnx_telemetry},
+                                                         {feature::xnnpack, "XNNPACK", false, drop_xnnpack_provider},
+                                                         {feature::nnapi, "NNAPI", false, drop_nnapi_provider}},
                                       .has_lever_effects = true,
                                       .is_lever_open = is_lever_open};
 

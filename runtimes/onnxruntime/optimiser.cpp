@@ -40,8 +40,8 @@ bool is_float_node(const NodeTypes& node) {
 
 class Closure {
  public:
-  Closure(const Model& model, const std::vector<ModelOp>& ops, const Instance* library)
-      : model_(model), library_(library) {
+  Closure(const Model& model, const std::vector<ModelOp>& ops, const Instance* library, bool expands = true)
+      : model_(model), library_(library), expands_(expands) {
     for (const ModelOp& op : ops) present_.insert(op.op);
     for (const ModelOp& op : ops) {
       const bool only_float = !op.nodes.empty() && std::ranges::all_of(op.nodes, is_float_node);
@@ -110,7 +110,7 @@ class Closure {
 
   void expand(const OpId& op, bool only_float) {
     const auto schemas = onnx_schemas().find(op);
-    if (schemas == onnx_schemas().end()) return;
+    if (!expands_ || schemas == onnx_schemas().end()) return;
     const auto opset = opset_for(op);
     for (const OnnxSchema& schema : schemas->second) {
       if (opset && schema.since_version != since_version(op, *opset)) continue;
@@ -128,6 +128,7 @@ class Closure {
 
   const Model& model_;
   const Instance* library_;
+  bool expands_;
   std::set<OpId> present_;
   std::set<OpId> recorded_;
   std::vector<AddedOp> added_;
@@ -138,6 +139,10 @@ class Closure {
 std::vector<AddedOp> ops_added_at_load(const Model& model, const std::vector<ModelOp>& ops,
                                        const Instance* library) {
   return ops.empty() ? std::vector<AddedOp>() : Closure(model, ops, library).added();
+}
+
+std::vector<AddedOp> ops_added_by_rewrites(const std::vector<ModelOp>& ops) {
+  return Closure(Model(), ops, nullptr, false).added();
 }
 
 const Expansion* find_expansion(const OpId& op, int since_version) {

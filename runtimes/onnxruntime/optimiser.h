@@ -21,6 +21,9 @@ struct AddedOp {
 std::vector<AddedOp> ops_added_at_load(const Model& model, const std::vector<ModelOp>& ops,
                                        const Instance* library);
 
+// Those that the optimiser can make of these, at any opset and with any types, without expanding one.
+std::vector<AddedOp> ops_added_by_rewrites(const std::vector<ModelOp>& ops);
+
 // The ops that the runtime puts in a node's place when it has no kernel for it.
 struct Expansion {
   bool has_float_kernel = false;  // in every supported version of a full build

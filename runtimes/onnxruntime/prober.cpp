@@ -27,6 +27,13 @@ std::optional<KernelDef> Prober::read_create_info(uint64_t address) {
   return std::nullopt;
 }
 
+// Kernels share static lists of types. A run that ran out of steps may have been building one, and would leave it
+// half full and locked for those after it.
+void Prober::forget_unfinished_run() {
+  interpreter_.memory().reset();
+  reader_.forget_types();
+}
+
 ProbeOutcome Prober::call(uint32_t function) {
   const uint64_t result = interpreter_.memory().allocate(result_size);
   std::vector<uint64_t> targets;
@@ -38,8 +45,9 @@ ProbeOutcome Prober::call(uint32_t function) {
           .has_value();
   outcome.ran_out_of_steps = interpreter_.ran_out_of_steps();
   const auto definition = outcome.returned ? read_create_info(result) : std::nullopt;
+  if (definition) outcome.kernels.push_back(reader_.describe(*definition));
+  if (outcome.ran_out_of_steps) forget_unfinished_run();
   if (!definition) return outcome;
-  outcome.kernels.push_back(reader_.describe(*definition));
   for (const uint64_t target : sorted_set(std::move(targets)))
     outcome.callees.push_back(program_.atom_at(target));
   return outcome;
@@ -76,6 +84,7 @@ std::vector<Registration> Prober::kernels_handed_on(uint32_t function, uint64_t 
   std::vector<Registration> kernels;
   kernels.reserve(definitions.size());
   for (const auto& [address, definition] : definitions) kernels.push_back(reader_.describe(definition));
+  if (exploring_ran_out_) forget_unfinished_run();
   return kernels;
 }
 

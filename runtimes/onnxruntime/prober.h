@@ -29,6 +29,7 @@ class Prober {
   ProbeOutcome explore(uint32_t function, const std::function<bool(uint32_t)>& is_already_read);
 
  private:
+  void forget_unfinished_run();
   std::optional<KernelDef> read_create_info(uint64_t address);
   std::vector<Registration> kernels_handed_on(uint32_t function, uint64_t argument,
                                               const std::function<bool(uint32_t)>& is_already_read);

@@ -51,8 +51,12 @@ PrunedLibrary prune_kernels(const Library& library, const PrunePlan& plan, const
   for (size_t i = 0; i < kernels.size(); ++i) {
     (plan.is_removed[i] ? pruned.note.removed_ops : pruned.note.kept_ops).insert(kernels[i].op);
   }
-  // An op that lost only some providers' kernels can no longer be relied on.
-  std::erase_if(pruned.note.kept_ops, [&](const OpId& op) { return pruned.note.removed_ops.contains(op); });
+  // An op that lost only some of its kernels counts as kept if it is needed.
+  std::erase_if(pruned.note.kept_ops, [&](const OpId& op) {
+    return pruned.note.removed_ops.contains(op) && !plan.needed_ops.contains(op);
+  });
+  std::erase_if(pruned.note.removed_ops, [&](const OpId& op) { return pruned.note.kept_ops.contains(op); });
+  pruned.note.removed_schemas.insert(plan.removed_schemas.begin(), plan.removed_schemas.end());
   for (const auto& [op, types] : plan.removed_types)
     pruned.note.removed_types[op].insert(types.begin(), types.end());
   pruned.note.dropped_parts.insert(plan.dropped_parts.names.begin(), plan.dropped_parts.names.end());

@@ -11,6 +11,7 @@ bool ends_arm_flow(const CodeRange& code, const Surroundings& around);
 unsigned lift_arm(const cs_insn& instruction, bool is_thumb, StepWriter& out);
 CallingConvention arm_convention();
 std::string arm_returning(uint64_t entry, uint8_t value);
+std::string thumb_tail_call(const TailCall& call);
 std::string_view skip_arm_call(Bytes code, uint64_t site);
 
 // Whether the function that starts here is in the ARM instruction set rather than Thumb.

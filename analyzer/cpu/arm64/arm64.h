@@ -10,6 +10,7 @@ void scan_arm64_widely(const CodeRange& code, const Surroundings& around, std::v
 unsigned lift_arm64(const cs_insn& instruction, bool is_thumb, StepWriter& out);
 CallingConvention arm64_convention();
 std::string arm64_returning(uint64_t entry, uint8_t value);
+std::string arm64_tail_call(const TailCall& call);
 std::string settle_arm64_branch(Bytes instruction, bool is_taken);
 std::string_view skip_arm64_call(Bytes code, uint64_t site);
 

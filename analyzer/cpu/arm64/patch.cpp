@@ -18,6 +18,17 @@ std::string arm64_returning(uint64_t /*entry*/, uint8_t value) {
   return code_of({bti_c, mov_w0 | uint32_t{value} << 5, ret});
 }
 
+std::string arm64_tail_call(const TailCall& call) {
+  constexpr uint32_t bti_c = 0xd503245f, mov_w0 = 0x52800000, adrp_x1 = 0x90000001, add_x1 = 0x91000021,
+                     jump = 0x14000000;
+  const auto pages = static_cast<uint32_t>(call.address / 4096 - (call.entry + 8) / 4096);
+  const auto low_bits = static_cast<uint32_t>(call.address % 4096);
+  const auto words = static_cast<uint32_t>((call.callee - (call.entry + 16)) / 4);
+  return code_of({bti_c, mov_w0 | uint32_t{call.number} << 5,
+                  adrp_x1 | field(pages, 0, 2) << 29 | field(pages, 2, 19) << 5, add_x1 | low_bits << 10,
+                  jump | field(words, 0, 26)});
+}
+
 std::string settle_arm64_branch(Bytes instruction, bool is_taken) {
   constexpr Pattern on_flags{0xff000010, 0x54000000}, on_zero{0x7e000000, 0x34000000},
       on_bit{0x7e000000, 0x36000000};

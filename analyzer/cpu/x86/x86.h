@@ -17,6 +17,8 @@ void lift_x86(const cs_insn& instruction, unsigned word_size, StepWriter& out);
 CallingConvention x86_64_convention();
 CallingConvention x86_convention();
 std::string x86_returning(uint64_t entry, uint8_t value);
+std::string x86_64_tail_call(const TailCall& call);
+std::string x86_tail_call(const TailCall& call);
 std::string settle_x86_branch(Bytes instruction, bool is_taken);
 std::string_view skip_x86_call(Bytes code, uint64_t site);
 

@@ -1,7 +1,7 @@
 // Each of ONNX Runtime's kernel tables starts with a function that returns no kernel, and the loop that walks
 // the table skips such entries: its own reduced builds depend on that. So a kernel is unregistered by
 // pointing its slots at that function. One that is built by a direct call stays.
-#include "runtimes/onnxruntime/cuts.h"
+#include "runtimes/onnxruntime/prune/kernel_slots.h"
 
 #include <algorithm>
 #include <map>
