@@ -8,6 +8,7 @@
 
 #include "advisor/rules/total_saving.h"
 #include "advisor/savings/ladder.h"
+#include "advisor/savings/optional_parts.h"
 #include "advisor/savings/prune_offer.h"
 #include "analyzer/package/app.h"
 #include "analyzer/support/text.h"
@@ -126,6 +127,8 @@ class Summariser {
 
   std::vector<Action> best_actions(const NextCommands& commands) const {
     std::vector<Action> actions = fixes();
+    std::optional<Action> parts = drop_optional_parts(commands.recipe);
+    bool leads = false;
     if (const Device* device = first_helped(rebuilt)) {
       const Rebuild rebuild = rebuild_of(inventory_, advice_, device->libraries);
       actions.push_back({.id = "rebuild",
@@ -143,19 +146,25 @@ class Summariser {
         return pruned(inventory_, inventory_.libraries[i], advice_.libraries[i]).has_value();
       });
       const std::vector<Sign>& signs = advice_.libraries[*library].coverage.signs;
+      const std::string command = commands.prune(inventory_.libraries[*library]) + flags_that_settle(signs);
+      leads = pruning_leads(saving_on(*device, pruned), saving_on(*device, rebuilt));
+      if (leads) parts = drop_parts(*device, advice_.libraries[*library].prunable_parts, command);
       actions.push_back({.id = "prune",
                          .title = "Prune the runtime now, with no compiler",
-                         .detail = "This blanks the unused ops in the libraries that you ship. It shrinks "
-                                   "the download, but not the installed size.",
+                         .detail = leads ? "This takes the unused ops out of the libraries that you ship, "
+                                           "and runs your models on the result."
+                                         : "This blanks the unused ops in the libraries that you ship. It "
+                                           "shrinks the download, but hardly the installed size.",
                          .abi = device->share.abi,
                          .saving = saving_on(*device, pruned),
                          .basis = PruneOffer().basis,
-                         .command = commands.prune(inventory_.libraries[*library]) + flags_that_settle(signs),
+                         .command = command,
                          .is_conditional = !signs.empty()});
     }
-    if (auto action = drop_optional_parts(commands.recipe)) actions.push_back(std::move(*action));
-    std::ranges::stable_sort(actions, std::greater(), [](const Action& action) {
-      return std::tuple(!action.is_conditional, action.saving.download_bytes, action.saving.bytes);
+    if (parts) actions.push_back(std::move(*parts));
+    std::ranges::stable_sort(actions, std::greater(), [&](const Action& action) {
+      return std::tuple(!action.is_conditional, leads && action.id == "prune", action.saving.download_bytes,
+                        action.saving.bytes);
     });
     actions.resize(std::min(actions.size(), most_actions));
     return actions;
@@ -178,34 +187,36 @@ class Summariser {
     return found == devices_.end() ? nullptr : &*found;
   }
 
-  // The "components" forecast of the first library that has one. Only the developer knows what the app turns
-  // on.
+  // Conditional, since only the developer knows what the app turns on.
+  static std::optional<Action> drop_parts(const Device& device, std::vector<OptionalPart> parts,
+                                          const std::string& command) {
+    std::erase_if(parts,
+                  [](const OptionalPart& part) { return part.runs_by_default || !part.requests.empty(); });
+    if (parts.empty()) return std::nullopt;
+    std::vector<std::string> flags;
+    std::vector<std::string> names;
+    for (const OptionalPart& part : parts) {
+      flags.push_back(part.name);
+      names.push_back(part.component);
+    }
+    return Action{.id = "optional-parts",
+                  .title = "Leave optional parts out too",
+                  .detail = "If the app does not use " + join(names, " or ") +
+                            ", this saves more. The price is that of a rebuild.",
+                  .abi = device.share.abi,
+                  .saving = saving_without(parts),
+                  .command = command + " --drop " + join(flags, ","),
+                  .is_conditional = true};
+  }
+
+  // From the rebuild of the first library that has any.
   std::optional<Action> drop_optional_parts(const std::string& recipe_command) const {
     const Device* device = first_helped(rebuilt);
     if (device == nullptr) return std::nullopt;
     for (const size_t i : device->libraries) {
       const LibraryAdvice& advice = advice_.libraries[i];
-      const auto forecast = std::ranges::find(advice.ladder, "components", &Forecast::lever);
-      if (forecast == advice.ladder.end()) continue;
-      const Forecast& before = *std::prev(forecast);
-      std::vector<std::string> flags;
-      std::vector<std::string> names;
-      for (const OptionalPart& part : advice.optional_parts) {
-        if (part.runs_by_default) continue;
-        flags.push_back(part.name);
-        names.push_back(part.component);
-      }
-      return Action{
-          .id = "optional-parts",
-          .title = "Leave optional parts out of the rebuild",
-          .detail = "If the app does not use " + join(names, " or ") + ", the rebuild saves this much more.",
-          .abi = device->share.abi,
-          .saving = {less(before.bytes_after, forecast->bytes_after),
-                     less(before.download_bytes_after.value_or(0),
-                          forecast->download_bytes_after.value_or(0))},
-          .basis = forecast->basis,
-          .command = recipe_command + " --drop " + join(flags, ","),
-          .is_conditional = true};
+      if (advice.ladder.empty()) continue;
+      if (auto action = drop_parts(*device, advice.optional_parts, recipe_command)) return action;
     }
     return std::nullopt;
   }

@@ -43,7 +43,7 @@ struct Action {
 struct Overview {
   AuditVerdict verdict;
   std::vector<DeviceOutlook> devices;  // arm64-v8a first, as most phones are
-  std::vector<Action> actions;         // the best three, largest download saving first
+  std::vector<Action> actions;         // the best three: pruning if it leads, then by download saving
 };
 
 // What building some libraries again without their unused code gives, with the same compiler flags.
@@ -53,6 +53,12 @@ struct Rebuild {
   std::string leaves_out = "ops";  // or "ops and types"
   std::vector<Sign> signs;         // with any, the saving is conditional
 };
+
+// Whether to suggest pruning before a rebuild. It takes no compiler, so it leads unless it only blanks the
+// code, and leaves the file nearly as large.
+inline bool pruning_leads(const Saving& pruning, const Saving& rebuild) {
+  return pruning.bytes != 0 && pruning.bytes >= rebuild.bytes / 4;
+}
 
 // What to run next, with the same inputs.
 struct NextCommands {

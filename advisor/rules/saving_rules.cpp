@@ -23,6 +23,9 @@ std::optional<Finding> unused_ops(const RuntimeRuleInput& input) {
       input.runtime.embedded
           ? "The runtime is linked into this library, so its own build must take the op list that tare "
             "recipe writes for the models alone."
+      : input.advice.pruning
+          ? "Run tare prune on the same inputs; or run tare recipe, and rebuild the runtime as its README "
+            "says."
           : "Run tare recipe on the same inputs, and rebuild the runtime as its README says.";
   Finding finding{"unused-ops", Severity::warning, input.library.path, message,
                   fix + " Pass any model that the app downloads with --model."};
@@ -36,18 +39,20 @@ std::optional<Finding> optional_parts(const RuntimeRuleInput& input) {
   std::string caution;
   for (const OptionalPart& part : input.advice.optional_parts) {
     sizes.push_back(fmt::format("{} ({})", part.component, human_size(part.saving.bytes)));
-    if (part.runs_by_default) {
+    if (!part.requests.empty()) {
+      caution += fmt::format(" The app seems to ask for {}: {}.", part.component, part.requests.front());
+    } else if (part.runs_by_default) {
       caution += fmt::format(" Models use {} by default, and may be much slower without it.", part.component);
     } else {
       opt_in.push_back(part.name);
     }
   }
   if (opt_in.empty()) return std::nullopt;
-  return Finding{"optional-parts", Severity::note, input.library.path,
-                 "A rebuild can leave out " + join(sizes, ", "),
-                 fmt::format("tare cannot see which of them the app turns on. If it uses none of these, add "
-                             "--drop {} to tare recipe.{}",
-                             join(opt_in, ","), caution)};
+  return Finding{
+      "optional-parts", Severity::note, input.library.path, "A rebuild can leave out " + join(sizes, ", "),
+      fmt::format("tare cannot be sure which of them the app turns on. If it uses none of these, add "
+                  "--drop {} to tare recipe.{}",
+                  join(opt_in, ","), caution)};
 }
 
 std::optional<Finding> more_models(const RuntimeRuleInput& input) {

@@ -84,6 +84,9 @@ LibraryAdvice advise_library(const Inventory& inventory, const Library& library,
   const auto price_parts = [&] {
     advice.optional_parts = price_optional_parts(
         inventory, library, exports, coverage.known ? coverage.kept_by_types : std::vector<bool>(), workers);
+    std::ranges::copy_if(advice.optional_parts, std::back_inserter(advice.prunable_parts),
+                         &OptionalPart::can_be_pruned);
+    std::erase_if(advice.optional_parts, [](const OptionalPart& part) { return part.is_linked; });
   };
   const auto price_ops = [&] {
     KernelPrices prices(library, exports);

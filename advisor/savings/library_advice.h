@@ -31,19 +31,23 @@ struct Saving {
   std::optional<uint64_t> download_bytes;
 };
 
-// An accelerator or the like, which `tare recipe --drop` leaves out.
+// An accelerator or the like, which --drop leaves out. Its saving is that of a rebuild.
 struct OptionalPart {
   std::string name;  // as --drop spells it
   std::string component;
   Saving saving;
   bool runs_by_default = false;  // models use it without the app's asking, and may be slower without it
+  bool can_be_pruned = false;
+  bool is_linked = false;             // another library imports from it, and would not load after a rebuild
+  std::vector<std::string> requests;  // the signs that the app asks for it
 };
 
 struct LibraryAdvice {
   Coverage coverage;
-  std::vector<OpCost> op_costs;  // parallel to coverage.ops; empty if its code was not read
-  std::vector<Forecast> ladder;  // starts with "ops"; empty if no saving can be claimed
-  std::vector<OptionalPart> optional_parts;
+  std::vector<OpCost> op_costs;              // parallel to coverage.ops; empty if its code was not read
+  std::vector<Forecast> ladder;              // starts with "ops"; empty if no saving can be claimed
+  std::vector<OptionalPart> optional_parts;  // for `tare recipe --drop`
+  std::vector<OptionalPart> prunable_parts;  // for `tare prune --drop`, which keeps every export
   std::optional<Saving> pruning;  // what `tare prune` would save; nothing if it would refuse, or remove no op
   // Exported kernels that something unseen may import, and that therefore count as staying.
   size_t exported_kernels_kept = 0;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "advisor/needs/neighbours.h"
+#include "advisor/savings/part_requests.h"
 #include "advisor/savings/saving_rules.h"
 #include "advisor/savings/savings.h"
 #include "analyzer/program/components/components.h"
@@ -51,7 +52,8 @@ std::vector<OptionalPart> price_optional_parts(const Inventory& inventory, const
     const auto is_gone = [&](uint32_t atom) {
       return components.is_evident[atom] && components.of_atom[atom] == component;
     };
-    if (std::ranges::any_of(imported, is_gone)) return;
+    const bool is_linked = std::ranges::any_of(imported, is_gone);
+    if (is_linked && part.drop == nullptr) return;
     std::vector<Cut> cuts = earlier_cuts;
     for (uint32_t atom = 0; atom < program.atoms.size(); ++atom) {
       if (is_gone(atom)) cuts.emplace_back(OmitAtom{atom});
@@ -64,8 +66,13 @@ std::vector<OptionalPart> price_optional_parts(const Inventory& inventory, const
       removal.is_removed[atom] = true;
       removal.bytes += program.file_size_of(atom);
     }
-    parts[index] = {
-        std::string(part.feature.name), std::string(part.component), {removal.bytes}, part.runs_by_default};
+    parts[index] = {std::string(part.feature.name),
+                    std::string(part.component),
+                    {removal.bytes},
+                    part.runs_by_default,
+                    part.drop != nullptr,
+                    is_linked,
+                    find_part_requests(inventory, library, part.feature.name)};
     if (const auto download = library.download_bytes)
       parts[index].saving.download_bytes =
           *download - download_after(library, removal, {}, *download, workers);

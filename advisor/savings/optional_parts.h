@@ -8,8 +8,7 @@
 namespace tare {
 
 // The parts of a runtime that a build switch leaves out, largest first, each with what that alone saves in a
-// build that has the `kept` registrations. A part that another of the app's libraries links to is not
-// optional.
+// build that has the `kept` registrations.
 std::vector<OptionalPart> price_optional_parts(const Inventory& inventory, const Library& library,
                                                std::span<const uint32_t> exports,
                                                const std::vector<bool>& kept, Workers& workers);

@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "analyzer/package/dex_calls.h"
 #include "analyzer/package/java_code.h"
 #include "analyzer/support/error.h"
 
@@ -167,8 +168,37 @@ class DexReader {
     }
   }
 
+  // The tables of one header.
+  struct Ids {
+    Table strings, types, fields, methods;
+  };
+
+  // Cut off where it is too long to be of use.
+  std::string_view short_string(const Ids& ids, uint64_t index) const {
+    Reader reader(file_, word(ids.strings.row(index)));
+    reader.read_uleb128();
+    const std::string_view text = as_text(file_.subspan(reader.position())).substr(0, longest_java_name + 3);
+    return text.substr(0, text.find('\0'));
+  }
+
+  // "a/b/C", from "La/b/C;". An array keeps its brackets.
+  std::string_view class_name(const Ids& ids, uint64_t type) const {
+    const std::string_view descriptor = short_string(ids, word(ids.types.row(type)));
+    return descriptor.starts_with('L') ? descriptor.substr(1, descriptor.size() - 2) : descriptor;
+  }
+
+  // Obfuscators put junk where it never runs, which does not make the file a damaged one.
+  void read_calls(const Ids& ids, std::string_view caller, uint64_t code) {
+    for (const uint16_t id : invoked_methods(slice(file_, code + 16, 2 * word(code + 12)))) {
+      if (id >= ids.methods.count) continue;
+      const uint64_t method = ids.methods.row(id);
+      code_.add_call(caller, class_name(ids, load<uint16_t>(file_, method)),
+                     short_string(ids, word(method + 4)));
+    }
+  }
+
   // Four lists: static and instance fields, direct and virtual methods. Ids are steps from the one before.
-  void read_members(Reader& reader, const Table& fields, const Table& methods) {
+  void read_members(Reader& reader, const Ids& ids, std::string_view name) {
     uint64_t counts[4];
     for (uint64_t& count : counts) count = reader.read_uleb128();
     for (int list = 0; list < 4; ++list) {
@@ -176,10 +206,12 @@ class DexReader {
       (is_method ? owner_->methods : owner_->fields) += counts[list];
       for (uint64_t i = 0, id = 0; i < counts[list]; ++i) {
         id += reader.read_uleb128();
-        claim_row(is_method ? methods : fields, id);
+        claim_row(is_method ? ids.methods : ids.fields, id);
         reader.read_uleb128();  // access flags
         const uint64_t code = is_method ? reader.read_uleb128() : 0;
-        if (claim(code, skip_code)) claim(word(code + 8), skip_debug_information);
+        if (!claim(code, skip_code)) continue;
+        claim(word(code + 8), skip_debug_information);
+        read_calls(ids, name, code);
       }
     }
   }
@@ -190,6 +222,7 @@ class DexReader {
     const Table fields = table(header + 0x50, 8);
     const Table methods = table(header + 0x58, 8);
     const Table classes = table(header + 0x60, 32);
+    const Ids ids{strings, types, fields, methods};
     code_.field_references += fields.count;
     code_.method_references += methods.count;
     for (uint64_t i = 0; i < classes.count; ++i) {
@@ -205,7 +238,8 @@ class DexReader {
       claim_string(strings, name);
       claim_list(word(definition + 12), 2);  // interfaces
       claim_annotations(word(definition + 20));
-      claim(word(definition + 24), [&](Reader& reader) { read_members(reader, fields, methods); });
+      claim(word(definition + 24),
+            [&](Reader& reader) { read_members(reader, ids, class_name(ids, word(definition))); });
       claim(word(definition + 28), [](Reader& reader) { skip_array(reader, 0); });
     }
   }

@@ -25,6 +25,9 @@ struct JavaCounts {
   }
 };
 
+// Of a class or a method in JavaCode::outside_calls, so that a crafted file cannot fill the memory with them.
+constexpr size_t longest_java_name = 300;
+
 struct JavaCode {
   // By name, as in "androidx.core.app". Their bytes sum to the file's: what no class owns has a name in
   // brackets, and no classes.
@@ -33,6 +36,13 @@ struct JavaCode {
   // The ids in a DEX file, of which it can hold 65,536 each.
   uint64_t method_references = 0;
   uint64_t field_references = 0;
+
+  // The methods that are called from another package than their own, its parent or a child, such as
+  // "a.b.C.run", each with one class that does. The platform's methods are left out.
+  std::map<std::string, std::string, std::less<>> outside_calls;
+
+  // Classes are named as in "a/b/C".
+  void add_call(std::string_view caller, std::string_view callee, std::string_view method);
 
   JavaCounts total() const {
     JavaCounts sum;

@@ -141,15 +141,36 @@ class AuditWriter {
     const std::string abi =
         has_others ? place.first + " of " + inventory_.inputs[place.second].path : place.first;
     const bool is_sure = rebuild.signs.empty();
-    line({{is_sure ? "Can save: " : "May save: ", is_sure ? Tone::good : Tone::warning},
-          rebuild.basis == Basis::rough ? "roughly " : "",
-          {human_size(rebuild.saving.bytes), Tone::strong},
-          fmt::format(" ({} of download) on {}, by rebuilding without the unused {}{}.",
-                      human_size(*rebuild.saving.download_bytes), abi, rebuild.leaves_out,
-                      is_sure ? "" : ", on condition that the app runs no other model")});
-    line({{"Next: ", Tone::strong}, code(view_.recipe_command + flags_that_settle(rebuild.signs))});
-    if (auto offer = prune_offer_line(inventory_, advice_, place.first, place.second))
-      document_.emplace_back(std::move(*offer));
+    const auto amount = [&](const Saving& saving) {
+      return fmt::format("{} ({} of download)", human_size(saving.bytes), human_size(*saving.download_bytes));
+    };
+    const auto lead_with = [&](const Saving& saving, Basis basis, const std::string& way,
+                               const std::string& command) {
+      line({{is_sure ? "Can save: " : "May save: ", is_sure ? Tone::good : Tone::warning},
+            basis == Basis::rough ? "roughly " : "",
+            {human_size(saving.bytes), Tone::strong},
+            fmt::format(" ({} of download) on {}, by {}{}.", human_size(*saving.download_bytes), abi, way,
+                        is_sure ? "" : ", on condition that the app runs no other model")});
+      line({{"Next: ", Tone::strong}, code(command)});
+    };
+    const std::string recipe = view_.recipe_command + flags_that_settle(rebuild.signs);
+    const std::optional<PruneRoute> pruning = prune_route(inventory_, advice_, libraries);
+    if (pruning && pruning_leads(pruning->saving, rebuild.saving)) {
+      lead_with(pruning->saving, Basis::predicted, "pruning the unused ops, with no compiler",
+                pruning->command);
+      line({{"Or rebuild: ", Tone::strong},
+            fmt::format("{}, without the unused {}: ", amount(rebuild.saving), rebuild.leaves_out),
+            code(recipe)});
+    } else {
+      lead_with(rebuild.saving, rebuild.basis, "rebuilding without the unused " + rebuild.leaves_out, recipe);
+      if (pruning) {
+        line({{"Or prune now: ", Tone::strong},
+              fmt::format("about {} of download, with no compiler: ",
+                          human_size(*pruning->saving.download_bytes)),
+              code(pruning->command)});
+      }
+    }
+    add(parts_document(inventory_, advice_, libraries));
   }
 
   void write_sizes() {

@@ -72,6 +72,17 @@ Json runtime_json(const Instance& runtime) {
           {"complete", runtime.complete}};
 }
 
+Json part_json(const OptionalPart& part) {
+  return {{"name", part.name},
+          {"component", part.component},
+          {"bytes", part.saving.bytes},
+          {"download_bytes", or_null(part.saving.download_bytes)},
+          {"runs_by_default", part.runs_by_default},
+          {"basis", "predicted"},
+          {"priced_as", "rebuild"},
+          {"requests", part.requests}};
+}
+
 void add_savings(Json& json, const Library& library, const LibraryAdvice& advice) {
   json["savings"] = nullptr;
   if (const auto saving = saving_of(library, advice)) {
@@ -80,14 +91,7 @@ void add_savings(Json& json, const Library& library, const LibraryAdvice& advice
                        {"basis", name_of(advice.ladder.front().basis)},
                        {"conditional", !advice.coverage.signs.empty()}};
   }
-  json["optional_parts"] = json_array(advice.optional_parts, [](const OptionalPart& part) {
-    return Json{{"name", part.name},
-                {"component", part.component},
-                {"bytes", part.saving.bytes},
-                {"download_bytes", or_null(part.saving.download_bytes)},
-                {"runs_by_default", part.runs_by_default},
-                {"basis", "predicted"}};
-  });
+  json["optional_parts"] = json_array(advice.optional_parts, part_json);
   json["ladder"] = json_array(advice.ladder, [](const Forecast& forecast) {
     return Json{{"lever", forecast.lever},
                 {"bytes_after", forecast.bytes_after},
@@ -104,7 +108,8 @@ void add_prune_keys(Json& json, const Inventory& inventory, const Library& libra
         {"bytes_after", offer->bytes_after},
         {"download_bytes_after", or_null(offer->download_bytes_after)},
         {"basis", name_of(offer->basis)},
-        {"command", prune_command(inventory, library) + flags_that_settle(advice.coverage.signs)}};
+        {"command", prune_command(inventory, library) + flags_that_settle(advice.coverage.signs)},
+        {"optional_parts", json_array(advice.prunable_parts, part_json)}};
   }
   const auto note = read_prune_note(*library.image);
   json["pruned"] = note ? prune_note_json(*note) : Json();

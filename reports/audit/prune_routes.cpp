@@ -6,11 +6,22 @@
 #include <filesystem>
 #include <set>
 
+#include "advisor/savings/ladder.h"
 #include "advisor/savings/prune_offer.h"
 #include "analyzer/elf/prune_note.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
+namespace {
+
+Text demand_for(const OptionalPart& part, const Library& library) {
+  if (!part.requests.empty())
+    return {"; the app seems to ask for it: " + part.requests.front(), Tone::warning};
+  if (part.runs_by_default) return {"; models use it unasked, and are slower without it", Tone::warning};
+  return library.app ? "; no sign that the app asks for it" : "";
+}
+
+}  // namespace
 
 std::string prune_command(const Inventory& inventory, const Library& library) {
   const std::filesystem::path input = inventory.inputs[library.input].path;
@@ -31,24 +42,46 @@ std::string prune_command(const Inventory& inventory, const Library& library) {
                                : input.stem().string() + "-pruned" + input.extension().string());
 }
 
-std::optional<Line> prune_offer_line(const Inventory& inventory, const Advice& advice, const std::string& abi,
-                                     size_t input) {
-  uint64_t saved = 0;
-  const Library* first = nullptr;
+std::optional<PruneRoute> prune_route(const Inventory& inventory, const Advice& advice,
+                                      const std::vector<size_t>& libraries) {
+  PruneRoute route;
   std::vector<Sign> signs;
-  for (size_t i = 0; i < inventory.libraries.size(); ++i) {
+  for (const size_t i : libraries) {
     const Library& library = inventory.libraries[i];
-    if (library.abi != abi || library.input != input) continue;
     const auto offer = prune_offer(inventory, library, advice.libraries[i]);
     if (!offer || !offer->download_bytes_after) continue;
-    saved += *library.download_bytes - *offer->download_bytes_after;
+    route.saving += saving_at(library, {"prune", offer->bytes_after, offer->download_bytes_after});
     merge_signs(signs, advice.libraries[i].coverage.signs);
-    if (first == nullptr) first = &library;
+    if (route.command.empty()) route.command = prune_command(inventory, library);
   }
-  if (first == nullptr) return std::nullopt;
-  return Line{{{"Or prune now: ", Tone::strong},
-               fmt::format("about {} of download, with no compiler: ", human_size(saved)),
-               code(prune_command(inventory, *first) + flags_that_settle(signs))}};
+  if (route.command.empty()) return std::nullopt;
+  route.command += flags_that_settle(signs);
+  return route;
+}
+
+Document parts_document(const Inventory& inventory, const Advice& advice,
+                        const std::vector<size_t>& libraries) {
+  constexpr uint64_t smallest_named = 50'000;
+  Document document;
+  for (const size_t i : libraries) {
+    const Library& library = inventory.libraries[i];
+    if (!prune_offer(inventory, library, advice.libraries[i])) continue;
+    for (const OptionalPart& part : advice.libraries[i].prunable_parts) {
+      if (part.saving.bytes < smallest_named) continue;
+      document.emplace_back(
+          Line{{code("--drop " + part.name),
+                fmt::format(": {}, {} ({} of download)", part.component, human_size(part.saving.bytes),
+                            size_text(part.saving.download_bytes).words),
+                demand_for(part, library)},
+               2});
+    }
+  }
+  if (!document.empty())
+    document.insert(document.begin(), Line{{{"Optional parts ", Tone::strong},
+                                            "that ",
+                                            code("tare prune"),
+                                            " can drop too, at a rebuild's prices:"}});
+  return document;
 }
 
 std::optional<Line> pruned_line(const Library& library) {

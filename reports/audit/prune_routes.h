@@ -11,9 +11,20 @@ namespace tare {
 // The command that prunes the input which holds this library, for the same models.
 std::string prune_command(const Inventory& inventory, const Library& library);
 
-// The offer for the libraries that one device gets from one input; nothing if there is none.
-std::optional<Line> prune_offer_line(const Inventory& inventory, const Advice& advice, const std::string& abi,
-                                     size_t input);
+// Pruning the libraries that one device gets from one input.
+struct PruneRoute {
+  Saving saving{0, 0};
+  std::string command;
+};
+
+// `libraries` are indices into the inventory's. Nothing if none of them can be pruned.
+std::optional<PruneRoute> prune_route(const Inventory& inventory, const Advice& advice,
+                                      const std::vector<size_t>& libraries);
+
+// The large parts that `tare prune --drop` takes out of them, each with its price and whether the app asks
+// for it.
+Document parts_document(const Inventory& inventory, const Advice& advice,
+                        const std::vector<size_t>& libraries);
 
 // Nothing unless the library was pruned.
 std::optional<Line> pruned_line(const Library& library);

@@ -6,11 +6,13 @@
 #include <set>
 
 #include "advisor/needs/needs.h"
+#include "advisor/savings/part_requests.h"
 #include "advisor/savings/prune_offer.h"
 #include "analyzer/output/output.h"
 #include "analyzer/package/download_size.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/mapped_file.h"
+#include "analyzer/support/sorted_set.h"
 #include "analyzer/support/text.h"
 #include "slimmer/prune/cached_output.h"
 #include "slimmer/prune/library_pruner.h"
@@ -142,6 +144,20 @@ class Pruning {
     return std::nullopt;
   }
 
+  void warn_of_requested_parts() {
+    for (const std::string& part : request_.drop.names) {
+      std::vector<std::string> signs;
+      for (const Task& task : tasks_) {
+        if (task.library->runtime && task.library->runtime->features.contains({part}))
+          std::ranges::copy(find_part_requests(inventory_, *task.library, part), std::back_inserter(signs));
+      }
+      if (signs.empty()) continue;
+      warn(input_, fmt::format("the app seems to ask for {}, which --drop takes out: {}. Unless the app "
+                               "handles the failure, leave it out of --drop",
+                               part, join_some(sorted_set(std::move(signs)), 3)));
+    }
+  }
+
   void choose_libraries() {
     std::vector<std::string> left;
     std::vector<Sign> signs_of_left;
@@ -169,6 +185,7 @@ class Pruning {
              "the runtime is only a part of it; any model that the rest loads must be named with --model");
       tasks_.push_back(std::move(task));
     }
+    warn_of_requested_parts();
     if (!result_.signs.empty()) refuse(input_, "the ops to keep are in doubt");
     if (tasks_.empty()) result_.signs = signs_of_left;
     std::vector<std::string>& list = tasks_.empty() ? result_.refusals : result_.warnings;
