@@ -42,7 +42,8 @@ PrunePlan plan_pruning(const Library& library, const Needs& needs, const Coverag
     if (op.status != OpStatus::unused) plan.needed_ops.insert(op.op);
   }
   for (size_t i = 0; i < kernels.size(); ++i) {
-    if (!kept[i] && !plan.is_removed[i] && !plan.needed_ops.contains(kernels[i].op)) plan.stuck_ops.insert(kernels[i].op);
+    if (!kept[i] && !plan.is_removed[i] && !plan.needed_ops.contains(kernels[i].op))
+      plan.stuck_ops.insert(kernels[i].op);
   }
   const auto cut_deeper = saving_rules(library).cut_deeper;
   if (cut_deeper != nullptr && plan.changes_anything()) cut_deeper(library, needs, plan);

@@ -12,9 +12,9 @@
 namespace tare {
 
 struct PrunePlan {
-  std::vector<bool> is_removed;  // per registration
-  std::set<OpId> stuck_ops;      // unused, but with a kernel that cannot be unregistered
-  std::set<OpId> needed_ops;     // which may yet lose kernels
+  std::vector<bool> is_removed;    // per registration
+  std::set<OpId> stuck_ops;        // unused, but with a kernel that cannot be unregistered
+  std::set<OpId> needed_ops;       // which may yet lose kernels
   std::set<OpId> removed_schemas;  // the ops that a model can no longer even name
   std::map<OpId, std::set<std::string>> removed_types;  // whose cases are taken out of a kernel that stays
   Features dropped_parts;

@@ -19,7 +19,9 @@ struct NoteHeader {
 };
 
 constexpr std::pair<std::string_view, std::set<OpId> PruneNote::*> op_lists[] = {
-    {"kept", &PruneNote::kept_ops}, {"removed", &PruneNote::removed_ops}, {"removed-schemas", &PruneNote::removed_schemas}};
+    {"kept", &PruneNote::kept_ops},
+    {"removed", &PruneNote::removed_ops},
+    {"removed-schemas", &PruneNote::removed_schemas}};
 
 }  // namespace
 

@@ -19,7 +19,7 @@ struct PruneNote {
   std::set<OpId> removed_ops;
   uint64_t blanked_bytes = 0;
   std::map<OpId, std::set<std::string>> removed_types;  // of ops that stay
-  std::set<OpId> removed_schemas;  // the ops that a model can no longer even name
+  std::set<OpId> removed_schemas;                       // the ops that a model can no longer even name
   std::set<std::string> dropped_parts;                  // as --drop names them
 };
 

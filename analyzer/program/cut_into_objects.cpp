@@ -17,7 +17,8 @@ bool is_printable(uint8_t byte) {
 
 class DataCutter {
  public:
-  DataCutter(const Program& program, const AddressSet& targets, const AddressSet& unwinder_slots, std::span<const AddressRange> structures)
+  DataCutter(const Program& program, const AddressSet& targets, const AddressSet& unwinder_slots,
+             std::span<const AddressRange> structures)
       : program_(program),
         image_(*program.image),
         word_(image_.pointer_size),
@@ -128,10 +129,12 @@ class DataCutter {
     }
     const uint64_t methods = vtable.start + 2 * word_;
     const uint32_t first = has_base ? program_.function_at(target_at(methods).value_or(0)) : no_atom;
-    return first != no_atom &&
-           std::ranges::any_of(program_.references_from(program_.range_of(first)), [&](const Reference& each) {
-             return each.target == vtable.start || each.target == methods || target_at(each.target) == vtable.start;
-           });
+    return first != no_atom && std::ranges::any_of(program_.references_from(program_.range_of(first)),
+                                                   [&](const Reference& each) {
+                                                     return each.target == vtable.start ||
+                                                            each.target == methods ||
+                                                            target_at(each.target) == vtable.start;
+                                                   });
   }
 
   // The types of its bases follow, with flags between them if there are several.
@@ -227,8 +230,9 @@ std::vector<Object> cut_code_into_objects(const Program& program) {
   return objects;
 }
 
-void cut_data_into_objects(const Program& program, const AddressSet& targets, const AddressSet& unwinder_slots,
-                           std::span<const AddressRange> structures, std::vector<Object>& objects) {
+void cut_data_into_objects(const Program& program, const AddressSet& targets,
+                           const AddressSet& unwinder_slots, std::span<const AddressRange> structures,
+                           std::vector<Object>& objects) {
   const DataCutter cutter(program, targets, unwinder_slots, structures);
   for (const Section& section : program.image->sections) {
     if (section.role != SectionRole::data || section.file_size == 0) continue;

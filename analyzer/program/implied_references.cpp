@@ -26,7 +26,8 @@ bool may_run_into(const Program& program, const Surroundings& around, const Targ
       std::ranges::binary_search(program.image->unwind_records, next.start, {}, &UnwindRecord::address)) {
     return false;
   }
-  const bool is_function = next.is_bounded || targets.entries.contains(next.start) || is_detour(program, next);
+  const bool is_function =
+      next.is_bounded || targets.entries.contains(next.start) || is_detour(program, next);
   return !is_function || !program.target->ends_flow(code_of(*program.image, code), around);
 }
 

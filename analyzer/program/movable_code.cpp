@@ -62,15 +62,17 @@ class BlockFinder {
     cut_sites_ = cut_sites(program_, cuts);
     tie_functions();
     tie_neighbours();
-    for (const Cut& cut : cuts) {
-      if (const auto* patch = std::get_if<Overwrite>(&cut)) tie_new_code(*patch);
-    }
     for (uint32_t index = first_; index <= last_; ++index) {
       if (liveness_.contains(index) && !objects_[index].is_bounded)
         may_hold_data_[index] = cpu_.has_data(code_of(image_, objects_[index]).bytes);
     }
     for_each_instruction([&](uint32_t object, const Reference& each) { look_for_data(object, each); });
     for_each_instruction([&](uint32_t object, const Reference& each) { sort_out(object, each); });
+    for (const Cut& cut : cuts) {
+      if (const auto* patch = std::get_if<Overwrite>(&cut)) sort_out_new_code(*patch);
+    }
+    if (!std::ranges::is_sorted(code_.references, has_earlier_site))
+      std::ranges::stable_sort(code_.references, has_earlier_site);
     code_.jump_tables = find_jump_tables(program_, liveness_, code_.range, runs_on_);
     form_blocks();
     return std::move(code_);
@@ -137,13 +139,11 @@ class BlockFinder {
     }
   }
 
-  void tie_new_code(const Overwrite& patch) {
+  void sort_out_new_code(const Overwrite& patch) {
+    if (liveness_.is_dead(patch.address)) return;
     std::vector<Reference> found;
     program_.target->scan({as_bytes(patch.code), patch.address}, found);
-    for (const Reference& each : found) {
-      if (!is_in_code(each.target)) throw Error("the new code at {:#x} refers to data", patch.address);
-      tie(code_at(patch.address), code_at(each.target));
-    }
+    for (const Reference& each : found) sort_out(code_at(patch.address), each);
   }
 
   // The references of the live code that the cuts leave.

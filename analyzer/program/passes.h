@@ -45,8 +45,9 @@ bool is_type_info(const Image& image, uint64_t address);
 
 // Appends the objects of the sections of constants and of relocated data.
 // `unwinder_slots` are the addresses that only unwind and exception tables refer to.
-void cut_data_into_objects(const Program& program, const AddressSet& targets, const AddressSet& unwinder_slots,
-                           std::span<const AddressRange> structures, std::vector<Object>& objects);
+void cut_data_into_objects(const Program& program, const AddressSet& targets,
+                           const AddressSet& unwinder_slots, std::span<const AddressRange> structures,
+                           std::vector<Object>& objects);
 
 void add_implied_references(const Program& program, const Surroundings& around, const Targets& targets,
                             std::span<const AddressRange> groups, std::span<const Reference> possible_in_code,

@@ -12,8 +12,8 @@
 
 #include "analyzer/ml/clues.h"
 #include "analyzer/support/sorted_set.h"
-#include "runtimes/onnxruntime/prune/kernel_slots.h"
 #include "runtimes/onnxruntime/prober.h"
+#include "runtimes/onnxruntime/prune/kernel_slots.h"
 #include "runtimes/onnxruntime/runtime.h"
 
 namespace tare {

@@ -228,15 +228,16 @@ const NeedRules onnxruntime_needs{.select_ops = select_ops,
                                   .model_loaders = "OrtGetApiBase",
                                   .binding_export = "Java_ai_onnxruntime_OrtSession_"};
 
-const SavingRules onnxruntime_savings{.can_be_pruned = true,
-                                      .survives_pruning = is_kept_anyway,
-.narrow_kernels = narrow_onnx_kernels,
-.cut_deeper = drop_onnx_schemas,
-                                      .optional_parts = {{feature::webgpu, "WebGPU", false, drop_webgpu_provider},
-                                                         {feature::telemetry, "telemetry", false, drop_onnx_telemetry},
-                                                         {feature::xnnpack, "XNNPACK", false, drop_xnnpack_provider},
-                                                         {feature::nnapi, "NNAPI", false, drop_nnapi_provider}},
-                                      .has_lever_effects = true,
-                                      .is_lever_open = is_lever_open};
+const SavingRules onnxruntime_savings{
+    .can_be_pruned = true,
+    .survives_pruning = is_kept_anyway,
+    .narrow_kernels = narrow_onnx_kernels,
+    .cut_deeper = drop_onnx_schemas,
+    .optional_parts = {{feature::webgpu, "WebGPU", false, drop_webgpu_provider},
+                       {feature::telemetry, "telemetry", false, drop_onnx_telemetry},
+                       {feature::xnnpack, "XNNPACK", false, drop_xnnpack_provider},
+                       {feature::nnapi, "NNAPI", false, drop_nnapi_provider}},
+    .has_lever_effects = true,
+    .is_lever_open = is_lever_open};
 
 }  // namespace tare

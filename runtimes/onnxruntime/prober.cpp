@@ -27,8 +27,8 @@ std::optional<KernelDef> Prober::read_create_info(uint64_t address) {
   return std::nullopt;
 }
 
-// Kernels share static lists of types. A run that ran out of steps may have been building one, and would leave it
-// half full and locked for those after it.
+// Kernels share static lists of types. A run that ran out of steps may have been building one, and would
+// leave it half full and locked for those after it.
 void Prober::forget_unfinished_run() {
   interpreter_.memory().reset();
   reader_.forget_types();

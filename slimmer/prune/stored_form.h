@@ -43,7 +43,8 @@ TARE_STORED(DeviceSizes, abi, installed_bytes, download_bytes)
 TARE_STORED(PruneOutcome, path, abi, runtime, old_bytes, new_bytes, old_download_bytes, new_download_bytes,
             note, changed, is_moved, verified_models, outputs, not_run, looked_up_ops, jni, is_cached)
 TARE_STORED(JniOutcome, verified_models, not_run)
-TARE_STORED(PruneNote, tare_version, kept_ops, removed_ops, blanked_bytes, removed_types, removed_schemas, dropped_parts)
+TARE_STORED(PruneNote, tare_version, kept_ops, removed_ops, blanked_bytes, removed_types, removed_schemas,
+            dropped_parts)
 TARE_STORED(RepackResult, kind, old_bytes, new_bytes, replaced, signature_dropped, is_signed, warnings,
             failures)
 TARE_STORED(ReplacedEntry, path, old_bytes, new_bytes)

@@ -46,7 +46,9 @@ def dex(tool, tmp_path):
         for number, (name, call) in enumerate(calls.items()):
             method = f".method static run()V\n.registers 2\n{FILLER}\n{call}\nreturn-void\n.end method\n"
             (tmp_path / f"{number}.smali").write_text(f".class L{name};\n.super Ljava/lang/Object;\n{method}")
-        subprocess.run([tool("smali"), "a", "-o", "a.dex", *tmp_path.glob("*.smali")], cwd=tmp_path, check=True)
+        subprocess.run(
+            [tool("smali"), "a", "-o", "a.dex", *tmp_path.glob("*.smali")], cwd=tmp_path, check=True
+        )
         return (tmp_path / "a.dex").read_bytes()
 
     return assemble
@@ -66,7 +68,9 @@ def test_calls_count_only_from_outside_the_runtimes_package(tare, corpus, dex, t
     report = tare.json("audit", app)
     check("audit", report)
     assert requests(report) == {"xnnpack": ["org.example.Fast calls Options.setUseXNNPACK"], "nnapi": []}
-    (line,) = [line for line in tare("audit", app).stdout.splitlines() if line.startswith("  --drop nnapi: NNAPI, ")]
+    (line,) = [
+        line for line in tare("audit", app).stdout.splitlines() if line.startswith("  --drop nnapi: NNAPI, ")
+    ]
     assert line.endswith("KB of download); no sign that the app asks for it")
     assert "seems to ask" not in tare(*drop).stderr
 
@@ -74,7 +78,9 @@ def test_calls_count_only_from_outside_the_runtimes_package(tare, corpus, dex, t
     app.write_bytes(apk(files | {"classes.dex": dex(calls)}))
     sign = "org.tensorflow.lite.examples.camera.Main calls new NnApiDelegate"
     assert f"the app seems to ask for it: {sign}" in " ".join(tare("audit", app).stdout.split())
-    assert not any("--drop" in (each["command"] or "") for each in tare.json("audit", app)["overview"]["actions"])
+    assert not any(
+        "--drop" in (each["command"] or "") for each in tare.json("audit", app)["overview"]["actions"]
+    )
     assert f"the app seems to ask for nnapi, which --drop takes out: {sign}" in tare(*drop).stderr
 
 
@@ -83,7 +89,10 @@ def test_an_sdks_class_files_count(tare, corpus, tool, tmp_path):
     (tmp_path / "Sdk.java").write_text(source)
     classes = corpus("tflite-api-2.14.0.aar", "classes.jar")
     subprocess.run([tool("javac"), "-cp", classes, tmp_path / "Sdk.java"], check=True)
-    files = {"jni/x86_64/libtensorflowlite_jni.so": tflite_of(corpus).read_bytes(), "libs/api.jar": classes.read_bytes()}
+    files = {
+        "jni/x86_64/libtensorflowlite_jni.so": tflite_of(corpus).read_bytes(),
+        "libs/api.jar": classes.read_bytes(),
+    }
     files["libs/runtime.jar"] = corpus("tflite-2.16.1.aar", "classes.jar").read_bytes()
     files["classes.jar"] = zipped({"org/example/Sdk.class": (tmp_path / "Sdk.class").read_bytes()})
     (tmp_path / "sdk.aar").write_bytes(aar(files))

@@ -29,10 +29,10 @@ std::string arm_returning(uint64_t entry, uint8_t value) {
 // It jumps through a register, which reaches any distance and either instruction set. Empty for ARM code.
 std::string thumb_tail_call(const TailCall& call) {
   if (call.entry % 2 == 0) return {};
-  const uint64_t start = (call.entry + 1) / 4 * 4;  // the literals must be aligned
-  const std::string padding(start - (call.entry - 1), '\0');  // movs r0, r0
-  return padding + code_of({0x4a034902,                           // ldr r1, [pc, #8]; ldr r2, [pc, #12]
-                            0x447a4479,                           // add r1, pc; add r2, pc
+  const uint64_t start = (call.entry + 1) / 4 * 4;               // the literals must be aligned
+  const std::string padding(start - (call.entry - 1), '\0');     // movs r0, r0
+  return padding + code_of({0x4a034902,                          // ldr r1, [pc, #8]; ldr r2, [pc, #12]
+                            0x447a4479,                          // add r1, pc; add r2, pc
                             0x47102000 | uint32_t{call.number},  // movs r0, #number; bx r2
                             static_cast<uint32_t>(call.address - (start + 8)),
                             static_cast<uint32_t>(call.callee - (start + 10))});

@@ -45,7 +45,7 @@ constinit const Target arm_target{.pointer_size = 4,
                                   .convention = arm_convention,
                                   .skip_call = skip_arm_call,
                                   .return_constant = arm_returning,
-.tail_call = thumb_tail_call,
+                                  .tail_call = thumb_tail_call,
                                   // As one instruction it is `udf`; as Thumb, `udf` and a branch to the next.
                                   .trap = 0xe7ffdefe,
                                   .last_trap_byte = 0xde};

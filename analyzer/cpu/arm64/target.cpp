@@ -59,7 +59,7 @@ constinit const Target arm64_target{.scan = scan_arm64,
                                     .convention = arm64_convention,
                                     .skip_call = skip_arm64_call,
                                     .return_constant = arm64_returning,
-.tail_call = arm64_tail_call,
+                                    .tail_call = arm64_tail_call,
                                     .settle_branch = settle_arm64_branch,
                                     .trap = 0};
 

@@ -11,7 +11,7 @@ std::string_view skip_x86_call(Bytes code, uint64_t /*site*/) {
       {{0xffff, 0xe867}, "\x66\x0f\x1f\x44\x00\x00"sv},  // what a linker relaxes that to
       {{0xf8ff, 0xd0ff}, "\x66\x90"sv},                  // call, to a register
       {{0xf8ffff, 0xd0ff41}, "\x0f\x1f\x00"sv},          // the same for r8 to r15
-      {{0xfcff, 0x50ff}, "\x0f\x1f\x00"sv},  // call, through a vtable at rax, rcx, rdx or rbx
+      {{0xfcff, 0x50ff}, "\x0f\x1f\x00"sv},              // call, through a vtable at rax, rcx, rdx or rbx
       {{0xff, 0xe9}, "\xc3\xcc\xcc\xcc\xcc"sv},          // jmp
       {{0xff, 0xeb}, "\xc3\xcc"sv},                      // jmp, to somewhere near
   };
@@ -23,7 +23,9 @@ std::string x86_returning(uint64_t /*entry*/, uint8_t value) {
 }
 
 std::string x86_64_tail_call(const TailCall& call) {
-  const auto distance = [&](uint64_t to, uint64_t end) { return code_of({static_cast<uint32_t>(to - call.entry - end)}); };
+  const auto distance = [&](uint64_t to, uint64_t end) {
+    return code_of({static_cast<uint32_t>(to - call.entry - end)});
+  };
   return '\xbf' + code_of({call.number}) +              // mov $number, %edi
          "\x48\x8d\x35" + distance(call.address, 12) +  // lea address(%rip), %rsi
          '\xe9' + distance(call.callee, 17);            // jmp callee
@@ -31,12 +33,14 @@ std::string x86_64_tail_call(const TailCall& call) {
 
 // The new arguments take the place of the function's own.
 std::string x86_tail_call(const TailCall& call) {
-  const auto distance = [&](uint64_t to, uint64_t end) { return code_of({static_cast<uint32_t>(to - call.entry - end)}); };
-  return '\xe8' + code_of({0}) + 'X' +                 // call .+5; pop %eax
-         '\x05' + distance(call.address, 5) +            // add $distance, %eax
-         "\x89\x44\x24\x08" +                            // mov %eax, 8(%esp)
+  const auto distance = [&](uint64_t to, uint64_t end) {
+    return code_of({static_cast<uint32_t>(to - call.entry - end)});
+  };
+  return '\xe8' + code_of({0}) + 'X' +                  // call .+5; pop %eax
+         '\x05' + distance(call.address, 5) +           // add $distance, %eax
+         "\x89\x44\x24\x08" +                           // mov %eax, 8(%esp)
          "\xc7\x44\x24\x04" + code_of({call.number}) +  // movl $number, 4(%esp)
-         '\xe9' + distance(call.callee, 28);             // jmp callee
+         '\xe9' + distance(call.callee, 28);            // jmp callee
 }
 
 // The jump ends where the branch did, so its distance stays.

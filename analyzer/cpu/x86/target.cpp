@@ -41,7 +41,7 @@ constinit const Target x86_64_target{.scan = scan_x86_64,
                                      .convention = x86_64_convention,
                                      .skip_call = skip_x86_call,
                                      .return_constant = x86_returning,
-.tail_call = x86_64_tail_call,
+                                     .tail_call = x86_64_tail_call,
                                      .settle_branch = settle_x86_branch,
                                      .trap = 0xcccccccc,
                                      .last_trap_byte = 0xcc};
@@ -60,7 +60,7 @@ constinit const Target x86_target{.pointer_size = 4,
                                   .convention = x86_convention,
                                   .skip_call = skip_x86_call,
                                   .return_constant = x86_returning,
-.tail_call = x86_tail_call,
+                                  .tail_call = x86_tail_call,
                                   .trap = 0xcccccccc,
                                   .last_trap_byte = 0xcc};
 

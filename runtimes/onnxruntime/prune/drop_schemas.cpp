@@ -1,5 +1,6 @@
 // The runtime refuses a model that names an op with no schema. But its optimiser takes the schemas of its own
-// nodes for granted. So what stays is closed under its rewrites, for any opset and type: then no model that loads, pruned for or not, can make it reach for one that is gone.
+// nodes for granted. So what stays is closed under its rewrites, for any opset and type: then no model that
+// loads, pruned for or not, can make it reach for one that is gone.
 #include <algorithm>
 
 #include "runtimes/onnxruntime/models/schemas.h"
@@ -24,7 +25,8 @@ std::set<std::string> names_in_reach(const Library& library, const Needs& needs,
   // Even where an op has a kernel, its types may be inferred through its body.
   for (const Model* model : needs.models) {
     std::vector<ModelOp> untyped;
-    for (const ModelOp& op : ops_for_runtime(*model, *library.runtime->definition)) untyped.push_back({op.op});
+    for (const ModelOp& op : ops_for_runtime(*model, *library.runtime->definition))
+      untyped.push_back({op.op});
     for (const AddedOp& added : ops_added_at_load(Model{.opsets = model->opsets}, untyped, nullptr))
       names.insert(added.op.name);
   }

@@ -16,7 +16,8 @@ std::optional<uint64_t> find_api_entry(const Program& program, OrtApiEntry entry
   Interpreter interpreter(*program.image);
   const auto entry_of_result = [&](const Invocation& call, unsigned index) -> std::optional<uint64_t> {
     const uint64_t table = interpreter.run(call).value_or(Value()).number().value_or(0);
-    const Relocation* slot = program.image->relocation_at(table + uint64_t{index} * program.image->pointer_size);
+    const Relocation* slot =
+        program.image->relocation_at(table + uint64_t{index} * program.image->pointer_size);
     return table != 0 && slot != nullptr ? slot->target : std::nullopt;
   };
   const auto get_api = entry_of_result({.function = program.entry_of(getters.front())}, 0);

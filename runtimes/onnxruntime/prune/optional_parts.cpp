@@ -91,7 +91,8 @@ bool drop_nnapi_provider(const Library& library, PrunePlan& plan) {
   constexpr uint8_t ort_fail = 1;
   const Program& program = *library.program;
   const std::vector<uint32_t> exports = exports_ending(program, {"AppendExecutionProvider_Nnapi"});
-  const std::vector<uint64_t> messages = find_text(*program.image, "execution provider is not enabled in this build.");
+  const std::vector<uint64_t> messages =
+      find_text(*program.image, "execution provider is not enabled in this build.");
   const std::optional<uint64_t> create_status = find_api_entry(program, OrtApiEntry::create_status);
   if (exports.size() != 1 || messages.empty() || !create_status) return false;
   const uint64_t entry = program.entry_of(exports.front());
@@ -110,7 +111,8 @@ bool drop_onnx_telemetry(const Library& library, PrunePlan& plan) {
   const std::vector<uint32_t> starters = users_of_text(program, "Failed to get telemetry logger");
   const std::span<const Relocation> methods = find_methods(program, "PosixTelemetry");
   // Inlined into the constructor, it cannot go.
-  if (starters.size() != 1 || methods.empty() || sets_vtable(program, starters.front(), methods, 0)) return false;
+  if (starters.size() != 1 || methods.empty() || sets_vtable(program, starters.front(), methods, 0))
+    return false;
   const uint64_t starter = program.entry_of(starters.front());
   if (!add_all({return_constant(program, starter, 0)}, plan)) return false;
   for (const Relocation& slot : methods) {

@@ -45,7 +45,8 @@ bool may_call(const Program& program, Interpreter& interpreter, uint64_t functio
               uint32_t callee) {
   Memory& memory = interpreter.memory();
   const uint64_t text = memory.allocate(name.size() + 1);
-  for (size_t i = 0; i <= name.size(); ++i) memory.write(text + i, 1, Value::of(i < name.size() ? name[i] : 0));
+  for (size_t i = 0; i <= name.size(); ++i)
+    memory.write(text + i, 1, Value::of(i < name.size() ? name[i] : 0));
   bool is_called = false;
   const auto should_enter = [&](const Transfer& transfer) {
     const uint32_t target = program.atom_at(transfer.to);
@@ -88,8 +89,9 @@ std::vector<Cut> fail_comparison(const Program& program, uint32_t function, cons
   const std::optional<Flow> flow = read_flows(program, std::array{program.address_of(function)}).front();
   if (mention == references.end() || !flow) return {};
   const std::vector<Flow::Instruction>& code = flow->instructions;
-  const auto branch = std::ranges::find_if(
-      code, [&](const Flow::Instruction& each) { return each.address > mention->site && each.next.size() > 1; });
+  const auto branch = std::ranges::find_if(code, [&](const Flow::Instruction& each) {
+    return each.address > mention->site && each.next.size() > 1;
+  });
   if (branch == code.end()) return {};
   const auto index = static_cast<uint32_t>(branch - code.begin());
   for (const uint32_t closed : branch->next) {

@@ -14,7 +14,8 @@ struct ProviderNames {
   std::string_view factory;  // its class
 };
 
-// The cuts after which SessionOptionsAppendExecutionProvider refuses the provider. None if they are not found.
+// The cuts after which SessionOptionsAppendExecutionProvider refuses the provider. None if they are not
+// found.
 std::vector<Cut> refuse_provider(const Program& program, const ProviderNames& names);
 
 // Those after which GetAvailableProviders leaves it out, so that an app which looks first falls back.

@@ -79,7 +79,8 @@ class RowReader {
       const Bytes code = program_.image->bytes_at(address - thumb_bit);
       steps_.clear();
       const Decoder::Instruction instruction = decoder_.decode(code, address, steps_);
-      if (instruction.is_conditional || does({Operation::jump, Operation::call_return, Operation::trap})) break;
+      if (instruction.is_conditional || does({Operation::jump, Operation::call_return, Operation::trap}))
+        break;
       if (does({Operation::call})) {
         if (program_.target->skip_call(code, address).size() != instruction.size) break;
         cuts.emplace_back(SkipCall{address});
