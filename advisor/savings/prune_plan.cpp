@@ -1,5 +1,6 @@
 #include "advisor/savings/prune_plan.h"
 
+#include "advisor/savings/demangler.h"
 #include "advisor/savings/saving_rules.h"
 #include "analyzer/support/sorted_set.h"
 
@@ -46,7 +47,9 @@ PrunePlan plan_pruning(const Library& library, const Needs& needs, const Coverag
       plan.stuck_ops.insert(kernels[i].op);
   }
   const auto cut_deeper = saving_rules(library).cut_deeper;
-  if (cut_deeper != nullptr && plan.changes_anything()) cut_deeper(library, needs, plan);
+  if (!plan.changes_anything()) return plan;
+  if (cut_deeper != nullptr) cut_deeper(library, needs, plan);
+  std::ranges::copy(drop_demangler(*library.program), std::back_inserter(plan.cuts));
   plan.cuts = sorted_set(std::move(plan.cuts));
   return plan;
 }

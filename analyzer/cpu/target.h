@@ -108,6 +108,8 @@ struct Target {
   std::string (*return_constant)(uint64_t entry, uint8_t value) = nullptr;
   // A whole function that hands a number and an address on to another. It takes two arguments or more itself.
   std::string (*tail_call)(const TailCall&) = nullptr;
+  // A whole function that returns null, and stores -2 where its fourth argument points, unless that is null.
+  std::string_view failing_function;
   // What stands for a conditional branch once it always goes one way, in the same length. Empty for any other
   // instruction. Null for a CPU whose code may have data in it.
   std::string (*settle_branch)(Bytes instruction, bool is_taken) = nullptr;

@@ -142,7 +142,11 @@ class BlockFinder {
   void sort_out_new_code(const Overwrite& patch) {
     if (liveness_.is_dead(patch.address)) return;
     std::vector<Reference> found;
-    program_.target->scan({as_bytes(patch.code), patch.address}, found);
+    const CodeRange code{as_bytes(patch.code), patch.address};
+    program_.target->scan(code, found);
+    if (found.empty()) return;
+    program_.target->scan_widely(code, {image_, AddressSet(image_), code_.range}, found);
+    std::ranges::stable_sort(found, has_earlier_site);
     for (const Reference& each : found) sort_out(code_at(patch.address), each);
   }
 

@@ -45,22 +45,26 @@ std::optional<DirectCall> read_arm64_call(Bytes code, uint64_t address) {
 
 }  // namespace
 
-constinit const Target arm64_target{.scan = scan_arm64,
-                                    .scan_widely = scan_arm64_widely,
-                                    .ends_flow = ends_arm64_flow,
-                                    .is_padding = is_arm64_padding,
-                                    .forms_switch_base = forms_arm64_switch_base,
-                                    .leaves_relaxed_slots = true,
-                                    .gcc_indexes_got = true,
-                                    .capstone_architecture = CS_ARCH_ARM64,
-                                    .capstone_mode = CS_MODE_ARM,
-                                    .lift = lift_arm64,
-                                    .read_direct_call = read_arm64_call,
-                                    .convention = arm64_convention,
-                                    .skip_call = skip_arm64_call,
-                                    .return_constant = arm64_returning,
-                                    .tail_call = arm64_tail_call,
-                                    .settle_branch = settle_arm64_branch,
-                                    .trap = 0};
+constinit const Target arm64_target{
+    .scan = scan_arm64,
+    .scan_widely = scan_arm64_widely,
+    .ends_flow = ends_arm64_flow,
+    .is_padding = is_arm64_padding,
+    .forms_switch_base = forms_arm64_switch_base,
+    .leaves_relaxed_slots = true,
+    .gcc_indexes_got = true,
+    .capstone_architecture = CS_ARCH_ARM64,
+    .capstone_mode = CS_MODE_ARM,
+    .lift = lift_arm64,
+    .read_direct_call = read_arm64_call,
+    .convention = arm64_convention,
+    .skip_call = skip_arm64_call,
+    .return_constant = arm64_returning,
+    .tail_call = arm64_tail_call,
+    // bti c; cbz x3, .+12; mov w8, #-2; str w8, [x3]; mov x0, #0; ret
+    .failing_function = {"\x5f\x24\x03\xd5\x63\0\0\xb4\x28\0\x80\x12\x68\0\0\xb9\0\0\x80\xd2\xc0\x03\x5f\xd6",
+                         24},
+    .settle_branch = settle_arm64_branch,
+    .trap = 0};
 
 }  // namespace tare
