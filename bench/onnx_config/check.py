@@ -92,7 +92,9 @@ def kernels_in(ort: Path, types: Any) -> set[Kernel]:
 
 
 def tare_config(tare: Path, model: Path, scratch: Path) -> Path:
-    subprocess.run([tare, "recipe", model, "-o", scratch / "recipe"], check=True, capture_output=True)
+    subprocess.run(
+        [tare, "recipe", model, "-o", scratch / "recipe", "--force"], check=True, capture_output=True
+    )
     return scratch / "recipe" / "onnxruntime" / "required_operators.config"
 
 

@@ -10,6 +10,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "analyzer/cpu/target.h"
 #include "analyzer/ml/clues.h"
 #include "analyzer/support/sorted_set.h"
 #include "runtimes/onnxruntime/prober.h"
@@ -48,6 +49,16 @@ class KernelSearch {
 
   // Pruning takes a kernel out of its table, but may have to leave the function that builds it.
   bool is_left_over(uint32_t function) const { return referrers_[function].empty(); }
+
+  // Or only its later part, if a constant happens to point there.
+  bool has_lost_its_start(uint32_t code) const {
+    const Image& image = *program_.image;
+    const uint64_t start = program_.address_of(code);
+    const Bytes before = image.bytes_at(start / 4 * 4 - 4);
+    return program_.target->has_arm_unwind_tables && before.size() >= 4 &&
+           load<uint32_t>(before, 0) << 8 == program_.target->trap << 8 &&
+           !std::ranges::binary_search(image.unwind_records, start, {}, &UnwindRecord::address);
+  }
 
   void add_code(std::span<const uint32_t> atoms, std::vector<uint32_t>& functions) const {
     std::ranges::copy_if(atoms, std::back_inserter(functions),
@@ -197,7 +208,7 @@ class KernelSearch {
       if (referrers_[function].size() <= most_callers) add_code(referrers_[function], functions);
     }
     functions = sorted_set(std::move(functions));
-    std::erase_if(functions, is_read);
+    std::erase_if(functions, [&](uint32_t each) { return is_read(each) || has_lost_its_start(each); });
 
     const auto explore = [&](Prober& prober, uint32_t each) { return prober.explore(each, is_read); };
     for (ProbeOutcome& outcome : probe_all(functions, functions_per_interpreter / 16, explore)) {

@@ -169,7 +169,7 @@ static void* create_xnnpack(const struct Job* job) {
   enum { signed_and_unsigned_8_bit = 3 };
   const _Alignas(16) int32_t options[64] = {job->threads, signed_and_unsigned_8_bit};
   void* delegate = CALL(void*, XNNPackDelegateCreate, (const void*))(job->threads == 1 ? NULL : options);
-  if (!delegate) give_up("XNNPACK does not support this CPU");
+  if (!delegate) fail("XNNPACK does not support this CPU");
   return delegate;
 }
 

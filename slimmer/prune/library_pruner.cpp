@@ -108,6 +108,8 @@ Library check_pruned(const Library& original, const PrunedLibrary& pruned, Worke
       throw Error("its registering code was not understood: once pruned, it {} {}", what,
                   display_name(kernels[i].op));
     };
+    // One with no cuts went with its optional part, whose code may yet seem to be in use.
+    if (pruned.is_removed[i] && kernels[i].removable.cuts.empty()) continue;
     if (same.empty() != pruned.is_removed[i]) fail(same.empty() ? "would lack" : "still has");
     if (!same.empty() && sorted_set(same.front().removable.needs) != needs_once_pruned(kernels[i], pruned))
       fail("would have another kernel for");

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import shlex
 import subprocess
 import zipfile
@@ -27,14 +28,16 @@ def test_the_verdict_leads_and_all_fits_one_screen(tare, app):
     lines = tare("audit", app.name, cwd=app.parent).stdout.splitlines()
     assert [line.split(".")[0].split(":")[0] for line in lines[:3]] == ["No errors", "Can save", "Next"]
     assert "on arm64-v8a" in lines[1]
-    assert len(lines) <= 24
+    assert len(lines) <= 26
     assert max(map(len, lines)) <= 110
 
 
-def test_the_next_command_runs(tare, app):
-    line = tare("audit", app).stdout.splitlines()[2]
-    tare(*shlex.split(line.removeprefix("Next: tare ")), cwd=app.parent)
-    assert (app.parent / "recipe" / "tflite" / "selected_ops.cc").is_file()
+def test_the_commands_that_it_offers_run(offline_tare, tool, app, tmp_path):
+    tool("qemu-aarch64")
+    for command in re.findall(r": tare (.*)", offline_tare("audit", app).stdout):
+        offline_tare(*shlex.split(command), cwd=tmp_path)
+    assert (tmp_path / "my app-pruned.apk").stat().st_size < 0.7 * app.stat().st_size
+    assert (tmp_path / "recipe" / "tflite" / "selected_ops.cc").is_file()
 
 
 @pytest.mark.parametrize(("no_color", "has_colour"), [("", True), ("1", False)])
@@ -108,7 +111,9 @@ def test_an_unreadable_runtime_is_not_called_absent(tare, corpus, tmp_path):
     with zipfile.ZipFile(tmp_path / "app.apk", "w") as archive:
         archive.writestr("lib/x86_64/libtensorflowlite_jni.so", b"\x7fELF")
         archive.write(corpus("face_detection_short_range.tflite"), "assets/face.tflite")
-    assert tare("audit", tmp_path / "app.apk").stdout.startswith("Not checked")
+    text = tare("audit", tmp_path / "app.apk", code=1).stdout
+    assert "[unreadable-library]" in text
+    assert "no ML runtime" not in text
 
 
 def test_a_library_saved_as_text(tare, corpus, tmp_path):

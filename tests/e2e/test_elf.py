@@ -117,14 +117,14 @@ def test_exported_kernels_stay_unless_the_app_shows_no_importer(tare, link, tool
     flags = [f"--target={TARGETS[abi]}", "-fPIC", "-shared", "-nostdlib", "-fuse-ld=lld"]
     subprocess.run([tool("clang++-19", "clang++"), *flags, "user.cpp"], cwd=tmp_path, check=True)
 
-    def audit_app(*neighbours):
+    def audit_app(*neighbours, code=0):
         with zipfile.ZipFile(tmp_path / "app.apk", "w") as app:
             app.writestr("AndroidManifest.xml", "<manifest/>")
             app.writestr("classes.dex", "")
             app.write(runtime, f"lib/{abi}/libanything.so")
             for content in neighbours:
                 app.writestr(f"lib/{abi}/libuser.so", content)
-        return tare.json("audit", tmp_path / "app.apk", "--ops", needed)["libraries"][0]
+        return tare.json("audit", tmp_path / "app.apk", "--ops", needed, code=code)["libraries"][0]
 
     alone = tare.json("audit", runtime, "--ops", needed)
     assert "exported-kernels" in [finding["rule"] for finding in alone["findings"]]
@@ -132,7 +132,7 @@ def test_exported_kernels_stay_unless_the_app_shows_no_importer(tare, link, tool
     imported = audit_app((tmp_path / "a.out").read_bytes())
     assert alone["libraries"][0]["savings"]["bytes"] < 500 < imported["savings"]["bytes"] < unimported / 2
     assert {op["name"] for op in imported["ops"] if op["status"] == "unused"} == {"MUL"}
-    assert audit_app(b"\x7fELF cut short")["savings"]["bytes"] < 500
+    assert audit_app(b"\x7fELF cut short", code=1)["savings"]["bytes"] < 500
 
 
 @pytest.mark.parametrize("abi", TARGETS)
@@ -221,6 +221,6 @@ def test_an_absurd_size_in_memory_does_not_stop_a_comparison(tare, link, part, t
         struct.pack_into("<Q", content, sections + 64 + 32, 1 << 62)
     with zipfile.ZipFile(tmp_path / "app.apk", "w") as apk:
         apk.writestr("lib/arm64-v8a/libbad.so", content)
-    report = tare.json("audit", tmp_path / "app.apk")
+    report = tare.json("audit", tmp_path / "app.apk", "--fail-on", "never")
     assert f"claims {1 << 62} bytes of memory" in report["diagnostics"][0]["message"]
     tare("diff", tmp_path / "app.apk", tmp_path / "app.apk")

@@ -76,7 +76,7 @@ def test_no_adrp_is_moved_to_where_a_cortex_a53_gets_it_wrong(move):
 
 
 def test_the_check_for_the_erratum_finds_it(move):
-    move("arm64", many_loads(4000), "-mno-fix-cortex-a53-843419")
+    move("arm64", many_loads(4000))
     assert errata(move.original)
 
 

@@ -269,7 +269,10 @@ def test_both_routes_are_offered(app, open_page):
     prune, rebuild = library["prune"], library["ladder"][0]
     tab = open_page(app)
     card = tab.locator('[data-action="prune"]')
-    assert sizes(card) == [prune["download_bytes_after"] - library["download_bytes"]]
+    assert sizes(card) == [
+        prune["download_bytes_after"] - library["download_bytes"],
+        prune["bytes_after"] - library["bytes"],
+    ]
     expect(card.locator("code")).to_have_text(prune["command"])
     tab.get_by_role("link", name="Savings").click()
     assert sizes(tab.locator(".action .gain")) == [each["download_bytes_after"] for each in (prune, rebuild)]

@@ -1,5 +1,6 @@
 """What `tare prune` takes out of ONNX Runtime besides whole ops: opsets, types, schemas and providers."""
 
+import re
 import subprocess
 
 import onnx
@@ -102,16 +103,14 @@ def test_a_dropped_provider_gives_the_error_of_one_that_was_never_built(
     names = ["XNNPACK", "WebGPU"] if aar == NEW else ["XNNPACK"]
 
     def answers(library):
-        command = [*offline_tare.prefix, *machine, asker, library, "WEBNN", *names]
-        return dict(line.split("\t") for line in subprocess.check_output(command, text=True).splitlines())
+        command = [*offline_tare.prefix, *machine, asker, library, *names]
+        return dict(re.findall(r"(.*)\t(.*)", subprocess.check_output(command, text=True)))
 
     before, after = answers(original), answers(pruned)
     assert [key for key in after if key.startswith("listed")] == ["listed CPUExecutionProvider"]
     assert after["environment"] == after["another environment"] == "ok"
     assert "not enabled in this build" in after["NNAPI"]
     for name in names:
-        if f"listed {name}ExecutionProvider".lower() not in map(str.lower, before):
-            continue
         assert after[name] != before[name]
         assert "not supported in this build" in after[name] or "Unknown provider name" in after[name]
     assert before["XNNPACK"] == before["NNAPI"] == "ok"

@@ -1,6 +1,7 @@
 """Which optional parts an app seems to ask for, by its Java code and its other libraries."""
 
 import subprocess
+import zipfile
 
 import pytest
 from packing import aar, apk, zipped
@@ -100,10 +101,23 @@ def test_an_sdks_class_files_count(tare, corpus, tool, tmp_path):
     assert requests(report) == {"xnnpack": [], "nnapi": ["org.example.Sdk calls new NnApiDelegate"]}
 
 
-def test_imports_count_unless_they_are_the_runtimes_own_bindings(tare, corpus, tmp_path):
+def test_imports_count_unless_they_are_the_runtimes_own_bindings(tare, corpus, tool, tmp_path):
     model = onnx_model(tmp_path / "m.onnx", "(float[4] x) => (float[4] y) { y = Abs(x) }")
     flags = ["--model", model, "--all-models", "--abi", "arm64-v8a"]
     official = requests(tare.json("audit", corpus("onnxruntime-1.29.0.aar"), *flags))
     assert official == {"webgpu": [], "telemetry": [], "xnnpack": [], "nnapi": []}
-    sherpa = requests(tare.json("audit", corpus("sherpa-onnx-1.10.35.aar"), *flags))
-    assert sherpa["xnnpack"][0] == 'libsherpa-onnx-jni.so names "XNNPACK"'
+
+    (tmp_path / "user.c").write_text(
+        "void OrtSessionOptionsAppendExecutionProvider_Nnapi(const char*);\n"
+        'void use(void) { OrtSessionOptionsAppendExecutionProvider_Nnapi("XNNPACK"); }\n'
+    )
+    link = ["--target=aarch64-linux-android24", "-fPIC", "-shared", "-nostdlib", "-fuse-ld=lld"]
+    subprocess.run([tool("clang-19", "clang"), *link, "user.c"], cwd=tmp_path, check=True)
+    with zipfile.ZipFile(tmp_path / "sdk.aar", "w") as aar:
+        aar.write(tmp_path / "a.out", "jni/arm64-v8a/libuser.so")
+        library = "jni/arm64-v8a/libonnxruntime.so"
+        aar.write(corpus("sherpa-onnx-1.10.35.aar", library), library)
+    assert requests(tare.json("audit", tmp_path / "sdk.aar", *flags)) == {
+        "xnnpack": ['libuser.so names "XNNPACK"'],
+        "nnapi": ["libuser.so imports OrtSessionOptionsAppendExecutionProvider_Nnapi"],
+    }

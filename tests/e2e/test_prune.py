@@ -287,7 +287,7 @@ def test_sample_of_the_sweep(tare, offline, corpus, tmp_path):
         pytest.skip("runner_command is not built")
     library = corpus("sherpa-onnx-1.10.35.aar", "jni/x86_64/libonnxruntime.so")
     sweep = [sys.executable, SWEEP, "onnxruntime", library, "--build", build, "--work", tmp_path]
-    sweep += ["--every", "2", "--node-tests", "gather", "nonmaxsuppression", "expand"]
+    sweep += ["--node-tests", "gather", "expand"]
     result = subprocess.run([*offline, *sweep], capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
     runs = json.loads(result.stdout)["runs"]

@@ -127,9 +127,10 @@ def test_only_the_apps_own_models_must_run(prune, corpus, small_model, folder):
         assert "Convolution2DTransposeBias" in library["not_run"][0]
 
 
-def test_a_model_of_another_library_is_not_run(prune, corpus, small_model, tiny):
+def test_a_model_of_another_library_is_not_run(prune, corpus, small_model):
     files = {TFLITE: tflite_of(corpus).read_bytes(), "assets/abs.tflite": small_model.read_bytes()}
-    files["lib/x86_64/libbarhopper_v3.so"] = tiny("-DFOREIGN").read_bytes()
+    own, foreign = b"TfLiteTensorGetShapeKnownStep", b"Java_com_example_Scanner_scan"
+    files["lib/x86_64/libbarhopper_v3.so"] = files[TFLITE].replace(own, foreign)
     files["assets/mlkit_barcode_models/selfie.tflite"] = corpus(WITH_CUSTOM_OP).read_bytes()
     (library,) = prune.libraries(files)
     assert (library["verified_models"], library["not_run"]) == (["assets/abs.tflite"], [])
@@ -162,7 +163,9 @@ def test_with_an_op_list_onnx_runtime_is_asked_for_its_ops(prune, ort, tmp_path)
 
 def test_a_library_that_no_longer_loads(prune, tiny, ops):
     library = tiny("-DSELF_CHECKING", "-Wl,--no-rosegment")
-    assert "verification failed: the pruned library crashed while loading" in prune.refusal(library, *ops)
+    assert "verification failed: the pruned library crashed while loading" in prune.refusal(
+        library, *ops, "--no-shrink"
+    )
     prune.libraries(library, *ops, "--no-verify")
 
 
@@ -241,7 +244,7 @@ def test_a_library_whose_kernels_cannot_be_read(prune, mock, small_model):  # no
 
 
 def test_a_runtime_that_is_left_alone_is_a_refusal_if_it_is_the_only_one(prune, corpus, tiny, ops):
-    assert "prunes only TensorFlow Lite and ONNX Runtime" in prune.refusal(corpus("executorch-1.6.0.whl"))
+    assert "prunes only TensorFlow Lite or ONNX Runtime" in prune.refusal(corpus("executorch-1.6.0.whl"))
     library = {"lib/x86_64/libtiny.so": tiny().read_bytes()}
     assert "in an archive within the archive" in prune.refusal({"assets/plugin.apk": apk(library)}, *ops)
     larger = {"lib/x86_64/libtiny.so": tiny("-DFOREIGN").read_bytes()}

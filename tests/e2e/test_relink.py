@@ -187,7 +187,7 @@ def test_what_is_moved_runs_as_before(builder, driver, tmp_path, cpu, form):
         runs = relink(driver, stripped, output, order, "export:ballast", *(cuts[part] for part in gone))
         assert builder.run(cpu, output) == {part: before[part] for part in before.keys() - gone}, gone
         if "relative-vtables" in form and not gone:
-            assert "as in a relative vtable" in runs
+            assert runs.startswith("not moved: the constants at")
         elif "relative-vtables" not in form:
             assert not isinstance(runs, str), runs
             assert sum(size for _, _, size in runs) < linked.sections[".text"]["sh_size"] - 40_000
@@ -197,7 +197,12 @@ def test_what_is_moved_runs_as_before(builder, driver, tmp_path, cpu, form):
 @pytest.mark.parametrize("form", ["O2", "gcc-O2"])
 def test_a_library_for_small_pages_loads_with_large_ones_once_moved(builder, driver, tmp_path, form):
     source = tmp_path / "random.cpp"
-    source.write_text(random_program("pages"))
+    # GNU ld puts the constants a small page from the variables, with only the unwind records between them.
+    spares = "".join(f"FUNCTION spare{i}(unsigned x) {{ return x * {i}; }}\n" for i in range(1500))
+    calls = "".join(f"x = spare{i}(x);" for i in range(1500))
+    source.write_text(
+        random_program("pages") + spares + f"API unsigned spare(unsigned x) {{ {calls} return x; }}"
+    )
     _, small = builder.link("arm64", form, "pages", "-Wl,-z,max-page-size=4096", source)
     emulator, *runner = builder.runner("arm64")
 
@@ -206,6 +211,6 @@ def test_a_library_for_small_pages_loads_with_large_ones_once_moved(builder, dri
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
     assert run(small).returncode != 0
-    relink(driver, small, tmp_path / "out.so", "move:0", "export:ballast")
+    relink(driver, small, tmp_path / "out.so", "move:0", "export:ballast", "export:spare")
     result = run(tmp_path / "out.so")
     assert dict(line.split() for line in result.stdout.splitlines()) == builder.run("arm64", small), result

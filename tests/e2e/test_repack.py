@@ -168,7 +168,7 @@ def test_a_converted_model_keeps_the_name_that_the_app_opens(tare, corpus, tmp_p
     converted = corpus("test_types_float.ort").read_bytes()
     folder = write_folder(tmp_path / "slim", {f"models/{name}": converted})
     command = ["repack", package, "--replace", folder, "-o", tmp_path / "out.apk"]
-    assert "session.load_model_format" in tare(*command, code=1).stderr
+    assert "--accept-converted" in tare(*command, code=1).stderr
     assert not (tmp_path / "out.apk").exists()
     tare(*command, "--accept-converted")
     assert read_entry(tmp_path / "out.apk", "assets/net.onnx") == converted

@@ -244,7 +244,9 @@ def test_a_library_with_no_runtime_is_stripped_and_packed(tare, corpus, listing,
         assert (new["sh_addr"], new.data()) == (old["sh_addr"], old.data())
 
     def relocations(path):
-        return sorted(line for line in listing("readelf", "-r", path).splitlines() if " R_" in line)
+        # For a packed table with no addends, LLVM prints a 0.
+        lines = listing("readelf", "-r", path).splitlines()
+        return sorted(re.sub(r"( \+)? +0?$", "", line) for line in lines if " R_" in line)
 
     assert relocations(output) == relocations(original)
 

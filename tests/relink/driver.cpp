@@ -91,6 +91,10 @@ bool read_layout_option(std::string_view text, RelinkOptions& options) {
   if (fields[0] == "move") options.min_sdk = number;
   if (fields[0] == "shuffle")
     options.reorder = [number](std::span<CodeBlock> blocks) {
+      // Padding every function to 16 bytes could take more room than a library has.
+      for (CodeBlock& block : blocks) {
+        if (block.alignment == 16 && block.start % 16 != 0) block.alignment = 4;
+      }
       std::ranges::shuffle(blocks, std::mt19937(number));
     };
   return true;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyzer/cpu/target.h"
 #include "analyzer/emulator/interpreter.h"
 #include "analyzer/ml/clues.h"
 
@@ -47,9 +48,19 @@ std::span<const Relocation> find_methods(const Program& program, std::string_vie
   return {};
 }
 
+std::span<const Reference> references_of(const Program& program, uint32_t function) {
+  const std::vector<UnwindRecord>& records = program.image->unwind_records;
+  AddressRange range = program.range_of(function);
+  const auto own = std::ranges::lower_bound(records, range.start, {}, &UnwindRecord::address);
+  if (program.target->has_arm_unwind_tables && own != records.end() && own->address == range.start &&
+      std::next(own) != records.end())
+    range.end = std::next(own)->address;
+  return program.references_from(range);
+}
+
 bool sets_vtable(const Program& program, uint32_t function, std::span<const Relocation> methods, int calls) {
   const uint32_t vtable = program.object_at(methods.front().address);
-  const std::span references = program.references_from(program.range_of(function));
+  const std::span references = references_of(program, function);
   return std::ranges::any_of(references, [&](const Reference& reference) {
     if (reference.certainty != Certainty::sure) return false;
     if (reference.is_call() || reference.is_jump()) {

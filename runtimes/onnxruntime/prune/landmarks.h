@@ -19,6 +19,9 @@ std::optional<uint64_t> find_api_entry(const Program& program, OrtApiEntry entry
 // or the build has no RTTI.
 std::span<const Relocation> find_methods(const Program& program, std::string_view class_name);
 
+// All those of a function, which on 32-bit ARM may be cut into several atoms.
+std::span<const Reference> references_of(const Program& program, uint32_t function);
+
 // Whether the function sets an object's vtable to the one with these methods, as constructors and destructors
 // do, or calls one that does within `calls`.
 bool sets_vtable(const Program& program, uint32_t function, std::span<const Relocation> methods, int calls);

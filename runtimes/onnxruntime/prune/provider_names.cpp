@@ -51,8 +51,7 @@ bool may_call(const Program& program, Interpreter& interpreter, uint64_t functio
   const auto should_enter = [&](const Transfer& transfer) {
     const uint32_t target = program.atom_at(transfer.to);
     is_called |= target == callee;
-    return target == no_atom || target == program.atom_at(function) ||
-           program.section_of(target).role == SectionRole::stubs;
+    return target == no_atom || !transfer.is_call || program.section_of(target).role == SectionRole::stubs;
   };
   const Value none = Value::of(0);
   interpreter.run({.function = function,
@@ -116,7 +115,7 @@ std::vector<Cut> refuse_provider(const Program& program, const ProviderNames& na
   const std::span<const Relocation> factory = find_methods(program, names.factory);
   if (function == no_atom || factory.empty()) return {};
   std::vector<Reference> calls;
-  std::ranges::copy_if(program.references_from(program.range_of(function)), std::back_inserter(calls),
+  std::ranges::copy_if(references_of(program, function), std::back_inserter(calls),
                        [&](const Reference& each) {
                          const uint32_t callee = each.is_call() ? program.function_at(each.target) : no_atom;
                          return callee != no_atom && sets_vtable(program, callee, factory, 2);
