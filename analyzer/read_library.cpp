@@ -90,9 +90,9 @@ void find_runtime(Library& library, const AnalysisRequest& request, Workers& wor
       continue;
     }
     runtime->definition = definition;
-    // Its strings may have stayed.
-    for (const std::string& part : read_prune_note(*library.image).value_or(PruneNote()).dropped_parts)
-      runtime->features.erase({part});
+    // The strings of what was pruned may have stayed.
+    PruneNote note = read_prune_note(*library.image).value_or(PruneNote());
+    for (const std::string& part : note.dropped_parts) runtime->features.erase({part});
     runtime->step_limit = request.limits.steps;
     library.runtime = std::move(runtime);
     const std::string gap = request.map_kernels ? map_kernels(library, workers) : "";
@@ -101,6 +101,8 @@ void find_runtime(Library& library, const AnalysisRequest& request, Workers& wor
       library.program.reset();
       continue;
     }
+    std::erase_if(library.runtime->element_types,
+                  [&](const std::string& type) { return note.removed_types[every_op].contains(type); });
     chosen = definition;
     if (!library.runtime->version && !request.assumed_version.empty())
       library.runtime->version = request.assumed_version;

@@ -77,6 +77,8 @@ void add_prune_command(CommandLine& command_line) {
   command.flag("--no-cache", options->skips_cache, "Neither use nor keep the results of earlier runs");
   command.option("--classpath", options->prune.classpath,
                  "A JAR or AAR with Java classes of the runtime, to verify through JNI too; may be repeated");
+  command.option("--with", options->prune.spares,
+                 "A library or AAR that the runtime needs beside it in order to run; may be repeated");
   add_run_options(command, options->prune.job, options->run);
   add_signing_options(command, options->signing);
   add_format_option(command, options->format);

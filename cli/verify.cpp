@@ -84,6 +84,8 @@ void add_verify_command(CommandLine& command_line) {
   add_run_options(command, request.job, options->run);
   command.option("--classpath", request.classpath,
                  "A JAR or AAR with the runtime's Java classes, to run through JNI too; may be repeated");
+  command.option("--with", request.spares,
+                 "A library or AAR that the runtime needs beside it in order to run; may be repeated");
   command.option("--seed", request.job.seed, "For the inputs that are not given");
   command.option("--tolerance", options->tolerance,
                  "Allowed difference, as a fraction of an output's largest value");

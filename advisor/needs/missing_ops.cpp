@@ -110,6 +110,8 @@ std::vector<MissingOp> find_missing_ops(const Inventory& inventory, const Librar
     for (const ModelOp& op : ops_for_runtime(*model, *runtime.definition)) {
       auto mismatch = rules.check_op(runtime, *model, op);
       if (!mismatch) mismatch = check_pruned_types(note, op);
+      // Whatever might save a model from that, pruning again for it surely does.
+      if (mismatch && note && note->removed_ops.contains(op.op)) mismatch->certain = true;
       if (note && note->removed_schemas.contains(op.op) && !(mismatch && mismatch->certain))
         mismatch = Mismatch{Gap::op, "its schema was pruned"};
       if (!mismatch || (rules.is_supplied != nullptr && rules.is_supplied(inventory, library, mismatch->gap)))

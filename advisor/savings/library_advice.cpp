@@ -96,8 +96,8 @@ LibraryAdvice advise_library(const Inventory& inventory, const Library& library,
     all_kernels = prices.remove_all_but(std::vector<bool>(registrations.size())).bytes;
   };
   const auto price_prune = [&] {
-    advice.pruning =
-        price_pruning(library, needs, coverage, oldest_loader(inventory, library, min_sdk), workers);
+    advice.pruning = price_pruning(inventory, library, needs, coverage,
+                                   oldest_loader(inventory, library, min_sdk), workers);
   };
   workers.for_each(3, [&](size_t task) {
     task == 0 ? price_parts() : task == 1 ? price_ops() : price_prune();

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "analyzer/inventory.h"
+#include "analyzer/program/cut.h"
 
 namespace tare {
 
@@ -10,5 +11,9 @@ namespace tare {
 // a whole app: then a C++ export goes if none of the app's other libraries imports it. A C name always stays,
 // since Java, Dart and dlsym find those with no import to show for it.
 std::vector<uint32_t> live_exports(const Inventory& inventory, const Library& library);
+
+// The cuts that take the others out of the file as it is. A name that a neighbour also defines stays, since
+// the loader may bind that library to this one's.
+std::vector<Cut> drop_unused_exports(const Inventory& inventory, const Library& library);
 
 }  // namespace tare

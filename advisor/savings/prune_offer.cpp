@@ -37,12 +37,12 @@ int oldest_loader(const Inventory& inventory, const Library& library, std::optio
   return library.android ? (takes_asked ? asked : input.min_sdk).value_or(0) : 0;
 }
 
-std::optional<Saving> price_pruning(const Library& library, const Needs& needs, const Coverage& coverage,
-                                    int min_sdk, Workers& workers) {
+std::optional<Saving> price_pruning(const Inventory& inventory, const Library& library, const Needs& needs,
+                                    const Coverage& coverage, int min_sdk, Workers& workers) {
   if (!is_prunable_runtime(library) || library.runtime->embedded || !coverage.known ||
       prune_obstacle(library, coverage))
     return std::nullopt;
-  const PrunePlan plan = plan_pruning(library, needs, coverage);
+  const PrunePlan plan = plan_pruning(inventory, library, needs, coverage);
   if (!plan.changes_anything()) return std::nullopt;
   return price_relinking(library, plan.cuts, min_sdk, workers);
 }

@@ -20,8 +20,8 @@ std::optional<std::string> prune_obstacle(const Library& library, const Coverage
 int oldest_loader(const Inventory& inventory, const Library& library, std::optional<int> asked);
 
 // Marks the program as pruning would, and weighs what dies.
-std::optional<Saving> price_pruning(const Library& library, const Needs& needs, const Coverage& coverage,
-                                    int min_sdk, Workers& workers);
+std::optional<Saving> price_pruning(const Inventory& inventory, const Library& library, const Needs& needs,
+                                    const Coverage& coverage, int min_sdk, Workers& workers);
 
 struct PruneOffer {
   uint64_t bytes_after = 0;

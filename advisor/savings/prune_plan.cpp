@@ -1,7 +1,11 @@
 #include "advisor/savings/prune_plan.h"
 
+#include "advisor/needs/need_rules.h"
 #include "advisor/savings/demangler.h"
+#include "advisor/savings/live_exports.h"
 #include "advisor/savings/saving_rules.h"
+#include "analyzer/program/movable_code.h"
+#include "analyzer/support/error.h"
 #include "analyzer/support/sorted_set.h"
 
 namespace tare {
@@ -30,10 +34,25 @@ void drop_parts(const Library& library, const Features& drop, PrunePlan& plan) {
   }
 }
 
+bool exports_kernels(const Library& library) {
+  const auto op_of_export = need_rules(*library.runtime).op_of_export;
+  return op_of_export != nullptr && std::ranges::any_of(library.exports, [&](const std::string& symbol) {
+           return op_of_export(*library.runtime, symbol).has_value();
+         });
+}
+
+// That takes the same trust in the references as moving the code does, and so the same checks.
+void drop_orphans(const Program& program, PrunePlan& plan) try {
+  plan.cuts.emplace_back(DropOrphans{});
+  find_movable_code(program, mark(program, plan.cuts, Goal::rewrite), plan.cuts);
+} catch (const Error&) {
+  plan.cuts.pop_back();
+}
+
 }  // namespace
 
-PrunePlan plan_pruning(const Library& library, const Needs& needs, const Coverage& coverage,
-                       const Features& drop) {
+PrunePlan plan_pruning(const Inventory& inventory, const Library& library, const Needs& needs,
+                       const Coverage& coverage, const Features& drop) {
   const std::vector<Registration>& kernels = library.runtime->registrations;
   const std::vector<bool> kept = kept_by_prune(library, needs, coverage);
   CutPlan unregistered = plan_cuts(kernels, kept);
@@ -50,6 +69,10 @@ PrunePlan plan_pruning(const Library& library, const Needs& needs, const Coverag
   if (!plan.changes_anything()) return plan;
   if (cut_deeper != nullptr) cut_deeper(library, needs, plan);
   std::ranges::copy(drop_demangler(*library.program), std::back_inserter(plan.cuts));
+  if (saving_rules(library).has_orphans || exports_kernels(library)) {
+    std::ranges::copy(drop_unused_exports(inventory, library), std::back_inserter(plan.cuts));
+    drop_orphans(*library.program, plan);
+  }
   plan.cuts = sorted_set(std::move(plan.cuts));
   return plan;
 }

@@ -27,7 +27,7 @@ struct PrunePlan {
 };
 
 // The library has no prune_obstacle(). `drop` may name parts that it does not have.
-PrunePlan plan_pruning(const Library& library, const Needs& needs, const Coverage& coverage,
-                       const Features& drop = {});
+PrunePlan plan_pruning(const Inventory& inventory, const Library& library, const Needs& needs,
+                       const Coverage& coverage, const Features& drop = {});
 
 }  // namespace tare

@@ -161,6 +161,7 @@ std::optional<Saving> price_relinking(const Library& library, std::span<const Cu
     map_bytes = runs * map_bytes_per_run;
     saved += static_cast<int64_t>(code->range.end - code->range.start - live + losses.unwind_bytes +
                                   strip_debugging_sections(image, losses));
+    saved += static_cast<int64_t>(code->dead_data.end - code->dead_data.start);
     saved -= runs * padding_per_run + map_bytes + padding_of_segments;
   }
   const int64_t note_bytes = 3000;

@@ -25,6 +25,8 @@ struct PartSwitch {
 
 struct SavingRules {
   bool can_be_pruned = false;  // its registrations have the cuts that take them out
+  // It is linked with functions that nothing calls, or exports its insides. Pruning then drops those too.
+  bool has_orphans = false;
   // Whether pruning keeps this kernel of an op that no model needs.
   bool (*survives_pruning)(const Registration& kernel) = nullptr;
   // Clears `kept` for the kernels of needed ops that are for other versions or types.
@@ -40,6 +42,9 @@ struct SavingRules {
 
   // Whether an export leaves the library along with its kernel, unless another library imports it.
   bool (*is_kernel_export)(const Instance& runtime, std::string_view symbol) = nullptr;
+  bool has_one_importer = false;  // only its JNI library links to it, so that tells which exports are in use
+  // Whether pruning keeps an export that the app does not use, to recognise and run the result by.
+  bool (*is_needed_by_tare)(std::string_view symbol) = nullptr;
   // For a build with no export list: the exports that stay, whoever imports them.
   bool (*stays_exported)(std::string_view symbol) = nullptr;
   // For a build whose type limits act on all its code: adds what they remove. Nothing if they remove nothing.

@@ -85,7 +85,8 @@ struct Target {
   bool has_arm_unwind_tables = false;
   bool tables_count_from_got = false;  // jump tables do, as well as from their own start
   bool leaves_relaxed_slots = false;   // a linker that makes a load from the GOT needless keeps its slot
-  bool gcc_indexes_got = false;        // GCC's code may reach a slot from the start of the GOT
+  // GCC's code may reach a slot from the start of the GOT. Whether this use of a slot may be of that kind.
+  bool (*may_index_got)(Bytes) = nullptr;
 
   // Lifting, for the emulator.
 
@@ -108,6 +109,10 @@ struct Target {
   std::string (*return_constant)(uint64_t entry, uint8_t value) = nullptr;
   // A whole function that hands a number and an address on to another. It takes two arguments or more itself.
   std::string (*tail_call)(const TailCall&) = nullptr;
+  // The start of a function that calls another with its own arguments and returns the result, unless that is
+  // the number of a bit of `refused`. It then runs on, as it was entered. For 64-bit CPUs, as is the next.
+  std::string (*checked_call)(uint64_t entry, uint64_t callee, uint32_t refused) = nullptr;
+  std::string (*direct_call)(uint64_t site, uint64_t callee) = nullptr;
   // A whole function that returns null, and stores -2 where its fourth argument points, unless that is null.
   std::string_view failing_function;
   // What stands for a conditional branch once it always goes one way, in the same length. Empty for any other

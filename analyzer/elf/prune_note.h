@@ -13,6 +13,9 @@ namespace tare {
 
 inline constexpr const char* prune_note_section = ".note.tare";
 
+// In PruneNote::removed_types, for the types that went from the whole library.
+inline const OpId every_op{"", "*"};
+
 struct PruneNote {
   std::string tare_version;
   std::set<OpId> kept_ops;

@@ -82,8 +82,9 @@ bool link_table(const Program& program, Flow& flow, uint32_t jump) {
     if (!next) return false;
     if (index <= jump) return has_case;
     const std::optional<uint32_t> target = flow.at(*next);
-    // Clang points the cases that cannot occur at the function's end.
-    if (!target && *next != code.back().address + code.back().size) return false;
+    // Clang points the cases that cannot occur at the function's end, and GCC the unlikely at its cold part.
+    const AddressRange body{code.front().address, code.back().address + code.back().size};
+    if (!target && (body.holds(*next) || (*next != body.end && !program.is_code_at(*next)))) return false;
     if (target) link(flow, jump, *target);
     has_case = true;
   }

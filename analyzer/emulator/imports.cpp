@@ -221,6 +221,11 @@ Call begin_call(Interpreter& interpreter) {
 
 }  // namespace
 
+bool is_understood_import(std::string_view name) {
+  return models().contains(name) ? name != "syscall"
+                                 : is_one_of(name, {"free", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "__aeabi_atexit"});
+}
+
 ImportModel model_of_import(std::string_view name) {
   if (const auto found = models().find(name); found != models().end()) {
     return [model = found->second](Interpreter& interpreter) {

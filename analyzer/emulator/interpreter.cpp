@@ -74,10 +74,19 @@ uint64_t Interpreter::leave_function(Value first, Value second) {
   return return_to(frame.return_address);
 }
 
-uint64_t Interpreter::abandon() {
+uint64_t Interpreter::pass_over() {
   if (frames_.size() == 1) return abandoned;
   float_result() = {};
   return leave_function({}, {});
+}
+
+uint64_t Interpreter::abandon() {
+  ++abandoned_functions_;
+  return pass_over();
+}
+
+uint64_t Interpreter::abandon_branch() {
+  return invocation_->explores && frames_.size() == 1 ? pass_over() : abandon();
 }
 
 uint64_t Interpreter::return_to(uint64_t address) {
@@ -90,7 +99,7 @@ uint64_t Interpreter::return_to(uint64_t address) {
 }
 
 uint64_t Interpreter::go_to(const Transfer& transfer) {
-  if (invocation_->should_enter && !invocation_->should_enter(transfer)) return abandon();
+  if (invocation_->should_enter && !invocation_->should_enter(transfer)) return pass_over();
   const Symbol* import = memory_.import_at(transfer.to);
   if (import == nullptr) return transfer.to;
   auto& model = import_models_[import];
@@ -143,7 +152,7 @@ uint64_t Interpreter::run_block(const Block& block) {
           // A conditional return or call is a branch; anything less just has an unknown result.
           const std::span skipped(&step + 1, step.immediate);
           if (!skipped.empty() && skipped.back().transfers()) {
-            if (!fork(block, block.end)) return abandon();
+            if (!fork(block, block.end)) return abandon_branch();
             break;
           }
           for (const Step& each : skipped) forget_result(each);
@@ -151,7 +160,7 @@ uint64_t Interpreter::run_block(const Block& block) {
         if (values_[step.b].number() != 0) index += step.immediate;
         break;
       case Operation::jump_if:
-        if (!values_[step.b].is_known()) return fork(block, a.bits) ? block.end : abandon();
+        if (!values_[step.b].is_known()) return fork(block, a.bits) ? block.end : abandon_branch();
         if (values_[step.b].bits != 0) return a.bits;
         break;
       case Operation::jump: return a.is_known() ? go_to({block.last_instruction, a.bits, false}) : abandon();
@@ -159,7 +168,7 @@ uint64_t Interpreter::run_block(const Block& block) {
       case Operation::call:
         return call({block.last_instruction, a.number().value_or(finished - 8), true}, block.end);
       case Operation::call_return: return a.is_known() ? return_to(a.bits) : abandon();
-      case Operation::trap: return abandon();
+      case Operation::trap: return abandon_branch();
       default: evaluate(step, values_.data());
     }
   }
@@ -173,6 +182,7 @@ std::optional<Value> Interpreter::run(const Invocation& invocation) {
   forked_branches_.clear();
   steps_ = 0;
   ran_out_of_steps_ = false;
+  abandoned_functions_ = 0;
   values_.fill({});
   values_[slots::zero] = values_[slots::immediate] = Value::of(0);
   values_[slots::thread_pointer] = Value::of(memory_.thread_area());

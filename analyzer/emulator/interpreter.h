@@ -44,6 +44,9 @@ using ImportModel = std::function<bool(Interpreter&)>;
 
 ImportModel model_of_import(std::string_view name);
 
+// Whether all that the import does is modelled, or only frees memory.
+bool is_understood_import(std::string_view name);
+
 class Interpreter {
  public:
   explicit Interpreter(const Image& image, unsigned step_limit = default_step_limit);
@@ -53,6 +56,9 @@ class Interpreter {
   uint64_t steps_of_last_run() const { return steps_; }
   // Whether the last run, or a callee in it, used up its steps.
   bool ran_out_of_steps() const { return ran_out_of_steps_; }
+  // How many functions of the last run were abandoned, apart from those that should_enter refused. A way
+  // that ends in a trap, or at a branch that was explored before, does not count.
+  unsigned abandoned_functions() const { return abandoned_functions_; }
 
   Memory& memory() { return memory_; }
   const CallingConvention& convention() const { return convention_; }
@@ -87,7 +93,9 @@ class Interpreter {
 
   uint64_t return_to(uint64_t address);
   uint64_t leave_function(Value first, Value second);
+  uint64_t pass_over();
   uint64_t abandon();
+  uint64_t abandon_branch();
 
   std::optional<uint64_t> stack_argument(unsigned index) const;
   bool fork(const Block& block, uint64_t other_way);
@@ -108,6 +116,7 @@ class Interpreter {
   std::set<uint64_t> forked_branches_;
   uint64_t steps_ = 0;
   bool ran_out_of_steps_ = false;
+  unsigned abandoned_functions_ = 0;
 };
 
 }  // namespace tare

@@ -141,6 +141,30 @@ const Symbol* Memory::import_at(uint64_t address) const {
                                                                            : nullptr;
 }
 
+bool Memory::is_on_stack(uint64_t address) const {
+  return address >= heap_end && address < stack_top;
+}
+
+std::vector<uint64_t> Memory::changed_variables() const {
+  std::vector<uint64_t> words;
+  for (const auto& [number, page] : pages_) {
+    const uint64_t start = number * page_size;
+    if (std::ranges::none_of(image_.segments, [&](const Segment& each) {
+          return each.writable && start + page_size > each.address && start < each.address + each.memory_size;
+        }))
+      continue;
+    Page loaded;
+    load_page(start, loaded);
+    if (loaded.bits == page->bits && loaded.known == page->known) continue;
+    for (uint64_t at = 0; at < page_size; at += 8) {
+      const Value before = loaded.word_at(at), after = page->word_at(at);
+      if (before.bits != after.bits || before.known != after.known) words.push_back(start + at);
+    }
+  }
+  std::ranges::sort(words);
+  return words;
+}
+
 void Memory::reset() {
   pages_.clear();
   recent_.fill({});

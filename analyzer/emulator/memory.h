@@ -57,6 +57,10 @@ class Memory {
   // The import whose made-up address this is, if any.
   const Symbol* import_at(uint64_t address) const;
 
+  bool is_on_stack(uint64_t address) const;
+  // The library's variables that differ from their state after loading, by whole words and in order.
+  std::vector<uint64_t> changed_variables() const;
+
   // Back to the state after loading.
   void reset();
 

@@ -29,7 +29,7 @@ class Switch {
   Switch(const Program& program, const Flow& flow, const SwitchQuery& query, uint32_t load)
       : program_(program), flow_(flow), query_(query), load_(load) {}
 
-  void drop_cases(DroppedCases& dropped, std::set<Flow::Way>& closed) {
+  void drop_cases(DroppedCases& dropped, std::set<Flow::Way>& closed, std::set<uint32_t>& passed) {
     const Path last = follow(query_.value_count - 1, {});
     if (query_.is_refusal ? !last.is_refused : last.has_calls) return;
     refusal_ = last.instructions.back();
@@ -40,6 +40,13 @@ class Switch {
       if (!path.is_refused) ends.insert(path.instructions.back());
     }
     if (ends.size() < query_.fewest_cases) return;
+    for (const Path& path : paths_) {
+      // What follows its last choice may be the start of another switch.
+      const auto last_choice =
+          std::find_if(std::next(path.instructions.rbegin()), path.instructions.rend(),
+                       [&](uint32_t each) { return flow_.instructions[each].next.size() > 1; });
+      passed.insert(last_choice, path.instructions.rend());
+    }
     find_decided();
 
     Patches patches;
@@ -86,6 +93,8 @@ class Switch {
             target != patches.entry_targets.end())
           next = target->second;
       }
+      if (!next && address && !flow_.at(*address) && query_.is_refusal && walk.calls.empty())
+        path.is_refused = walk.run_to_call(*address) && query_.is_refusal(value, walk.calls);
       if (!next) break;
       path.instructions.push_back(*next);
     }
@@ -190,16 +199,32 @@ class Switch {
   std::set<uint32_t> decided_;
 };
 
+bool leads_to_choice(const Flow& flow, uint32_t index) {
+  constexpr uint32_t most_instructions = 12;
+  for (uint32_t each = index; each < std::min<size_t>(index + most_instructions, flow.instructions.size());
+       ++each) {
+    const std::vector<Step>& steps = flow.instructions[each].steps;
+    if (!steps.empty() && steps.back().transfers())
+      return each != index && steps.back().operation == Operation::jump_if;
+  }
+  return false;
+}
+
 }  // namespace
 
 DroppedCases drop_cases(const Program& program, const Flow& flow, const SwitchQuery& query) {
   DroppedCases dropped;
   std::set<Flow::Way> closed;
+  std::set<uint32_t> passed;  // by the switches so far
   for (uint32_t index = 0; index < flow.instructions.size(); ++index) {
     const std::vector<Step>& steps = flow.instructions[index].steps;
-    const bool loads_field = !steps.empty() && steps[0].operation == Operation::load && steps[0].width == 4 &&
-                             steps[0].immediate == query.field_offset && steps[0].a < slots::first_vector;
-    if (loads_field) Switch(program, flow, query, index).drop_cases(dropped, closed);
+    if (steps.empty() || steps[0].a >= slots::first_vector) continue;
+    const bool loads = steps[0].operation == Operation::load;
+    const bool may_start =
+        query.field_offset
+            ? loads && steps[0].width == 4 && steps[0].immediate == *query.field_offset
+            : (!loads || steps[0].width == 4) && !passed.contains(index) && leads_to_choice(flow, index);
+    if (may_start) Switch(program, flow, query, index).drop_cases(dropped, closed, passed);
   }
   if (closed.empty()) return {};
   for (const AddressRange& range : flow.lost_without(closed)) dropped.cuts.emplace_back(DropCode{range});

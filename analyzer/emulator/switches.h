@@ -12,8 +12,10 @@
 namespace tare {
 
 struct SwitchQuery {
-  uint64_t field_offset = 0;  // of the 32-bit field that is switched on, in its struct
-  uint32_t value_count = 0;   // the field is always below this, and the last such value has no case
+  // Of the 32-bit field that is switched on, in its struct. With none, the value may come from anywhere, and
+  // only is_refusal tells the switch from other code.
+  std::optional<uint64_t> field_offset = 0;
+  uint32_t value_count = 0;  // the field is always below this, and the last such value has no case
   std::function<bool(uint32_t value)> is_wanted;
   // Whether a value that led to these calls was refused in the ordinary way. It is asked after each call. If
   // this is unset, a value is refused if it makes no call, and ends where the last value does.

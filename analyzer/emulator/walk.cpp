@@ -43,6 +43,19 @@ void Walk::note_call(Value target) {
   }
 }
 
+bool Walk::run_to_call(uint64_t address) {
+  constexpr int most_instructions = 12;
+  Decoder decoder(image_.cpu);
+  const size_t calls_before = calls.size();
+  std::optional<uint64_t> next = address;
+  for (int count = 0; count < most_instructions && next && calls.size() == calls_before; ++count) {
+    Flow::Instruction instruction{*next};
+    instruction.size = decoder.decode(image_.bytes_at(*next), *next, instruction.steps).size;
+    next = instruction.size == 0 ? std::nullopt : run(instruction);
+  }
+  return calls.size() != calls_before;
+}
+
 std::optional<uint64_t> Walk::run(const Flow::Instruction& instruction) {
   const std::vector<Step>& steps = instruction.steps;
   for (size_t index = 0; index < steps.size(); ++index) {

@@ -25,6 +25,10 @@ class Walk {
   // Gives the address that control goes to; nothing if that is unknown, or it returns.
   std::optional<uint64_t> run(const Flow::Instruction& instruction);
 
+  // Goes on in another function, such as the part that GCC moves unlikely code to. False unless it comes
+  // straight to a call.
+  bool run_to_call(uint64_t address);
+
   std::vector<Call> calls;
   AddressRange last_constant;  // that it loaded, such as the entry of a jump table
 

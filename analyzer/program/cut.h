@@ -61,6 +61,12 @@ struct DropExport {
   auto operator<=>(const DropExport&) const = default;
 };
 
+// What nothing refers to goes, and so do the PLT's stubs that no live code calls. Without this they stay,
+// in case a reference was missed.
+struct DropOrphans {
+  auto operator<=>(const DropOrphans&) const = default;
+};
+
 // The opposite of a cut: what is at this address stays, whatever else goes.
 struct Keep {
   uint64_t address;
@@ -79,6 +85,6 @@ struct OmitAtom {
 };
 
 using Cut = std::variant<SkipCall, RedirectSlot, IgnoreAddress, Overwrite, RedirectCase, DropCode,
-                         DropInitialiser, DropExport, Keep, OmitEdge, OmitAtom>;
+                         DropInitialiser, DropExport, DropOrphans, Keep, OmitEdge, OmitAtom>;
 
 }  // namespace tare

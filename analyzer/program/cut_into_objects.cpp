@@ -31,7 +31,7 @@ class DataCutter {
 
   void cut(const Section& section, std::vector<Object>& objects) const {
     const uint64_t end = section.address + section.file_size;
-    const bool is_got = section.name == ".got";
+    const bool is_got = section.name.starts_with(".got");
     uint64_t next = section.address;
     const auto add_unknown = [&](uint64_t up_to) {
       if (up_to > next) objects.push_back({next, up_to, Object::Kind::unknown});
@@ -160,6 +160,21 @@ class DataCutter {
   AddressSet slots_;
 };
 
+// ICU's tables of Unicode take megabytes, and are reached from their start alone. They have a header, a
+// count, and where each item's name and data are. This is the size up to the last item; 0 for anything else.
+uint64_t size_of_icu_data(Bytes bytes) {
+  constexpr uint64_t shortest_header = 24, entry_size = 8;
+  if (bytes.size() < shortest_header || load<uint16_t>(bytes, 2) != 0x27da ||
+      as_text(bytes).substr(12, 4) != "CmnD")
+    return 0;
+  const uint64_t contents = load<uint16_t>(bytes, 0);
+  if (contents + 4 > bytes.size()) return 0;
+  const uint64_t last_offset = contents + entry_size * load<uint32_t>(bytes, contents);
+  if (last_offset + 4 > bytes.size()) return 0;
+  const uint64_t size = contents + load<uint32_t>(bytes, last_offset);
+  return size <= bytes.size() ? size : 0;
+}
+
 // A string counts as one if it is referred to, so is what follows it, and another string precedes it: that is
 // how a linker's pool of literals looks, and how an array of structs or of fixed-size names does not.
 void cut_constants(const Image& image, const Section& section, const AddressSet& targets,
@@ -170,6 +185,14 @@ void cut_constants(const Image& image, const Section& section, const AddressSet&
   bool follows_text = false;
   for (uint64_t start = next_target(section.address); start < section_end;) {
     const Bytes rest = bytes.subspan(start - section.address);
+    // Its C source puts a double before it, for the alignment.
+    const uint64_t lead = rest.size() > sizeof(double) && load<uint64_t>(rest, 0) == 0 ? sizeof(double) : 0;
+    if (const uint64_t size = lead + size_of_icu_data(rest.subspan(lead)); size > lead) {
+      objects.push_back({start, start + size, Object::Kind::text});
+      start = next_target(start + size);
+      follows_text = false;
+      continue;
+    }
     const uint64_t length = std::ranges::find_if_not(rest, is_printable) - rest.begin();
     const uint64_t end = next_target(start + length + 1);
     const Bytes padding = rest.subspan(length, end - start - length);
@@ -237,7 +260,8 @@ void cut_data_into_objects(const Program& program, const AddressSet& targets,
   for (const Section& section : program.image->sections) {
     if (section.role != SectionRole::data || section.file_size == 0) continue;
     if (section.name == ".rodata") cut_constants(*program.image, section, targets, objects);
-    if (section.name == ".data" || section.name == ".got" || section.name.starts_with(".data.rel.ro"))
+    if (section.name == ".data" || section.name.starts_with(".got") ||
+        section.name.starts_with(".data.rel.ro"))
       cutter.cut(section, objects);
   }
 }

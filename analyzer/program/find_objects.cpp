@@ -136,6 +136,11 @@ void find_objects(Program& program, std::span<const AddressRange> structures, Wo
   cut_data_into_objects(program, targets.any, unwinder_slots, structures, objects);
   program.objects = with_gaps_filled(std::move(objects));
   program.object_index = AddressIndex(program.objects);
+  // Any number may pass for a distance into something as large as ICU's data.
+  std::erase_if(in_data, [&](const Reference& each) {
+    const Object& object = program.objects[program.object_at(each.target)];
+    return object.is_large_text() && each.target != object.start;
+  });
   add_implied_references(program, around, targets, vtables, in_code, in_data);
 
   std::ranges::stable_sort(in_data, has_earlier_site);

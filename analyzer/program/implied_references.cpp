@@ -21,7 +21,11 @@ bool is_detour(const Program& program, const Object& code) {
 
 bool may_run_into(const Program& program, const Surroundings& around, const Targets& targets,
                   const Object& code, const Object& next) {
+  constexpr uint64_t shortest_stub = 16;
   if (code.is_bounded) return false;
+  if (program.image->pointer_size == 8 && code.end - code.start >= shortest_stub &&
+      program.image->sections[program.section_at(code.start)].role == SectionRole::stubs)
+    return false;
   if (program.target->has_arm_unwind_tables &&
       std::ranges::binary_search(program.image->unwind_records, next.start, {}, &UnwindRecord::address)) {
     return false;

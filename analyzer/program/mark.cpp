@@ -41,7 +41,9 @@ std::vector<uint32_t> root_parts(const Program& program, std::span<const Cut> cu
   std::vector<bool> is_dropped_export(program.image->dynamic_symbols.size());
   std::vector<bool> is_omitted(parts.count());
   std::set<uint64_t> dropped_slots;
+  bool keeps_orphans = true;
   for (const Cut& cut : cuts) {
+    keeps_orphans &= !std::holds_alternative<DropOrphans>(cut);
     if (const auto* symbol = std::get_if<DropExport>(&cut)) is_dropped_export.at(symbol->symbol) = true;
     if (const auto* initialiser = std::get_if<DropInitialiser>(&cut)) dropped_slots.insert(initialiser->slot);
     if (const auto* omitted = std::get_if<OmitAtom>(&cut); omitted != nullptr && goal != Goal::rewrite)
@@ -63,7 +65,8 @@ std::vector<uint32_t> root_parts(const Program& program, std::span<const Cut> cu
   }
   if (goal == Goal::predict_rebuild) std::ranges::for_each(program.guessed_roots, add);
   for (uint32_t object = 0; goal == Goal::rewrite && object < program.objects.size(); ++object) {
-    if (program.objects[object].is_pinned) add(object);
+    if (program.objects[object].is_pinned || (keeps_orphans && program.objects[object].is_orphan))
+      add(object);
   }
   return roots;
 }

@@ -75,6 +75,7 @@ class BlockFinder {
       std::ranges::stable_sort(code_.references, has_earlier_site);
     code_.jump_tables = find_jump_tables(program_, liveness_, code_.range, runs_on_);
     form_blocks();
+    find_dead_data();
     return std::move(code_);
   }
 
@@ -134,7 +135,8 @@ class BlockFinder {
         tie_range({stubs_start, object.end});
       }
       if (index == last_ || !liveness_.contains(index) || !liveness_.contains(index + 1)) continue;
-      if (objects_[index + 1].is_pinned || !program_.target->ends_flow(code_of(image_, object), around))
+      if (objects_[index + 1].is_pinned || objects_[index + 1].is_orphan ||
+          !program_.target->ends_flow(code_of(image_, object), around))
         tie(index, index + 1);
     }
   }
@@ -241,6 +243,16 @@ class BlockFinder {
       const Segment* segment = image_.segment_at(object.start + at + load<int32_t>(bytes, at));
       if (segment != nullptr && segment->writable)
         throw Error("the data at {:#x} may be a distance from its code to a variable", object.start + at);
+    }
+  }
+
+  void find_dead_data() {
+    AddressRange& largest = code_.dead_data;
+    for (uint32_t index = 0; index < objects_.size(); ++index) {
+      const Object& object = objects_[index];
+      if (object.is_large_text() && !liveness_.contains(index) &&
+          object.end - object.start > largest.end - largest.start)
+        largest = {object.start, object.end};
     }
   }
 

@@ -28,6 +28,7 @@ struct MovableCode {
   std::vector<CodeBlock> blocks;
   std::vector<Reference> references;  // of the instructions that have to be rewritten, in order
   std::vector<JumpTable> jump_tables;
+  AddressRange dead_data;  // constants so large that their pages are worth leaving out of the file; or empty
 };
 
 // `liveness` is what Goal::rewrite leaves after the cuts. Throws Error with the reason if anything is not

@@ -36,7 +36,7 @@ struct Atom {
 struct Object {
   enum class Kind : uint8_t {
     code,
-    text,       // one C string
+    text,       // one C string, or ICU's data
     constants,  // never removed, but a table of distances in it keeps other objects only while it is in use
     structure,  // a vtable, a type's description, a GOT slot, or what a runtime's reader knows the bounds of
     unknown,    // relocated data between two structures
@@ -48,7 +48,10 @@ struct Object {
   Kind kind;
   bool is_bounded = true;  // false: code with no unwind record, or a structure that may be part of a table
   bool is_pinned = false;  // it may be used in some way that no reference shows
+  bool is_orphan =
+      false;  // a whole function or structure, or a stub of the PLT, that stays unless DropOrphans
 
+  bool is_large_text() const { return kind == Kind::text && end - start >= 256 << 10; }
   bool is_blanked_when_dead() const { return kind == Kind::code || kind == Kind::text; }
 };
 

@@ -5,7 +5,7 @@ Every run is made on the original and on the pruned library:
   - an ONNX node test with its own inputs, with optimisation off and at the highest level, and once more with
     seeded inputs, which many ops refuse by throwing;
   - a stranger, a model that the library was not pruned for. It must not crash, and if it no longer runs,
-    `tare audit` must say so.
+    `tare audit` must say so, or warn of it.
 Exits with 1 on a fault: other bits, another error, a new crash, or a silent audit.
 Results are kept in the work folder as they come, and a second start goes on from there.
 """
@@ -27,6 +27,7 @@ from typing import Any, NamedTuple
 ROOT = Path(__file__).resolve().parents[2]
 OFF, HIGHEST = 0, 99
 FAULTS = {"different", "another error", "crashed", "timed out", "tare failed", "stranger: fails unannounced"}
+DOUBTS = {"possibly-missing-op", "missing-optimizer-op"}
 
 Records = list[list[bytes]]
 
@@ -124,9 +125,9 @@ class Sweep:
         command = [self.arguments.build / "tests/runner_command", self.library, self.scratch / cpu, cpu]
         return subprocess.check_output(command, text=True).splitlines()
 
-    def tare(self, *words: str | Path) -> int:
+    def tare(self, *words: str | Path) -> subprocess.CompletedProcess[str]:
         command = [self.arguments.build / "tare", *words, "-j", "1"]
-        return subprocess.run(command, capture_output=True, check=False).returncode
+        return subprocess.run(command, capture_output=True, text=True, check=False)
 
     def run(self, setting: Setting, library: Path, runs: list[Run]) -> list[Records]:
         outputs = [self.scratch / f"records-{index}" for index in range(len(runs))]
@@ -163,15 +164,20 @@ class Sweep:
             return verdict
         if verdict != "different" or after[-1][0] == b"done":
             return "stranger: runs, or fails as on the original"
-        announced = self.tare("audit", pruned, "--model", stray.model) == 1
-        return "stranger: fails, as the audit says" if announced else "stranger: fails unannounced"
+        audit = self.tare("audit", pruned, "--model", stray.model, "--format", "json")
+        if audit.returncode == 1:
+            return "stranger: fails, as the audit says"
+        is_warned = DOUBTS & {finding["rule"] for finding in json.loads(audit.stdout)["findings"]}
+        return "stranger: fails, as the audit warns" if is_warned else "stranger: fails unannounced"
 
     def check(self, model: Path, stranger: Path) -> list[str]:
         runs = list(runs_of(model))
         pruned = self.scratch / self.library.name
         pruned.unlink(missing_ok=True)
         drop = ["--drop", self.arguments.drop] if self.arguments.drop else []
-        code = self.tare("prune", self.library, "--model", model, "-o", pruned, "--no-verify", *drop)
+        code = self.tare(
+            "prune", self.library, "--model", model, "-o", pruned, "--no-verify", *drop
+        ).returncode
         if code == 1:
             works = self.run(self.settings[0], self.library, runs[-1:])[0][-1:] == [[b"done", b""]]
             return ["refused, though it runs" if works else "refused, and fails anyway"]

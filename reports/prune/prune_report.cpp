@@ -20,7 +20,7 @@ std::string removed_types_text(const PruneNote& note) {
   std::set<std::string> types;
   std::vector<std::string> ops;
   for (const auto& [op, its_types] : note.removed_types) {
-    ops.push_back(display_name(op));
+    ops.push_back(op == every_op ? "every op" : display_name(op));
     types.insert(its_types.begin(), its_types.end());
   }
   return fmt::format("some or all of {}, from {}", join_some({types.begin(), types.end()}, 6),

@@ -5,6 +5,9 @@
 // where the key is one word, or two before 0.6. The generated arrays are constants, which the relocations
 // show. A custom op's is built on the stack, and some compilers fill the generated ones at load too, so the
 // initialisers that mention an op's name are run. A delegate hands over its name and an object.
+//
+// A kernel is unregistered by spoiling the first letter of its name, so that no model can ask for it. Its
+// entry stays, since the arrays have fixed lengths, but its function is then never called.
 #include <algorithm>
 #include <cctype>
 #include <map>
@@ -20,6 +23,7 @@ namespace {
 
 constexpr size_t longest_name = 128;
 constexpr uint64_t most_kernels = 4096;
+constexpr char spoilt_letter = '-';
 
 bool is_delegate_name(std::string_view text) {
   return text.ends_with("Backend") && std::isupper(static_cast<uint8_t>(text[0])) != 0 &&
@@ -51,7 +55,8 @@ class KernelReader {
       if (!words) continue;
       const uint64_t slot = relocation.address + (*words - 1) * word_;
       const uint32_t function = program_.atom_at(image_.code_address(*pointer_at(slot)));
-      add(name, function, *words * word_ + 2 * relocation.record.size,
+      add(*relocation.target, function, {slot, program_.address_of(function)},
+          *words * word_ + 2 * relocation.record.size,
           {{program_.atom_at(slot), function},
            {program_.atom_at(relocation.address), program_.atom_at(*relocation.target)}});
     }
@@ -105,19 +110,36 @@ class KernelReader {
     return std::nullopt;
   }
 
-  void add(std::string_view name, uint32_t function, uint64_t site_bytes, std::vector<Edge> edges) {
+  // `use` is how the registering code or table holds the function's address.
+  void add(uint64_t name_address, uint32_t function, IgnoreAddress use, uint64_t site_bytes,
+           std::vector<Edge> edges) {
     std::erase_if(edges, [](const Edge& edge) { return edge.from == no_atom || edge.to == no_atom; });
+    const std::string_view name = name_at(image_, name_address);
     names_.insert(name);
-    kernels_.try_emplace({name, function},
-                         Registration{.op = {"", std::string(name)},
-                                      .removable = {.edges = std::move(edges), .site_bytes = site_bytes}});
+    const Registration kernel{.op = {"", std::string(name)},
+                              .removable = {.edges = std::move(edges), .site_bytes = site_bytes}};
+    Removable& removable = kernels_.try_emplace({name, function}, kernel).first->second.removable;
+    removable.cuts.emplace_back(Overwrite{name_address, {spoilt_letter}});
+    removable.follow_ups.emplace_back(use);
+    removable.needs = {program_.address_of(function)};
+  }
+
+  // Its function may be gone, so only the next entry's name tells its length.
+  bool skip_spoilt_kernel(Memory& memory, uint64_t& address) const {
+    const auto name_in = [&](uint64_t at) { return name_at(image_, memory.pointer_at(at).value_or(0)); };
+    const auto is_name = [](std::string_view text) { return text.find("::") != std::string_view::npos; };
+    if (!name_in(address).starts_with(spoilt_letter) || !is_name(name_in(address))) return false;
+    address += (is_name(name_in(address + 3 * word_)) ? 3 : 4) * word_;
+    return true;
   }
 
   // Moves `address` past the kernel that is there, if one is.
   bool read_kernel(Memory& memory, uint64_t& address, uint32_t initialiser) {
     const auto pointer_at = [&](uint64_t at) { return memory.pointer_at(at); };
-    const std::string_view name = name_at(image_, pointer_at(address).value_or(0));
-    const auto words = is_executorch_op_name(name) ? kernel_words(address, pointer_at) : std::nullopt;
+    if (skip_spoilt_kernel(memory, address)) return true;
+    const uint64_t name = pointer_at(address).value_or(0);
+    const auto words =
+        is_executorch_op_name(name_at(image_, name)) ? kernel_words(address, pointer_at) : std::nullopt;
     if (!words) return false;
     address += *words * word_;
     const uint32_t function = program_.atom_at(image_.code_address(*pointer_at(address - word_)));
@@ -127,7 +149,10 @@ class KernelReader {
       if (!program_.is_code(atom) && std::ranges::binary_search(program_.uses[atom], function))
         edge.from = atom;
     }
-    add(name, function, 0, {edge});
+    const uint32_t held = edge.from == initialiser ? function : edge.from;
+    const bool is_in_got = program_.section_of(held).name.starts_with(".got");
+    add(name, function, {program_.address_of(initialiser), program_.address_of(is_in_got ? held : function)},
+        0, {edge});
     return true;
   }
 

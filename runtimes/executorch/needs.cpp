@@ -55,10 +55,26 @@ bool is_supplied(const Inventory& inventory, const Library& library, Gap /*gap*/
 
 // A build with no export list shows its kernels, and the libraries of mathematics that they are made from.
 bool is_kernel_export(const Instance& /*runtime*/, std::string_view symbol) {
+  constexpr size_t longest_blas_name = 7;  // such as sgemm_
+  if (symbol.size() <= longest_blas_name && symbol.ends_with('_') && symbol.find_first_of("sdcz") == 0)
+    return true;
   return std::ranges::any_of(
-      std::initializer_list<std::string_view>{"5torch8executor", "5Eigen", "9pocketfft", "7cpublas",
+      std::initializer_list<std::string_view>{"5torch8executor6native", "5Eigen", "9pocketfft", "7cpublas",
                                               "2at3vec", "2at6native"},
       [&](std::string_view space) { return symbol.find(space) != std::string_view::npos; });
+}
+
+bool is_needed_by_tare(std::string_view symbol) {
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"6ModuleC1ERK", "6Module7executeERK", "10TensorImplC1",
+                                              "K10executorch7runtime6Method9get_valueE", "7Program4loadE"},
+      [&](std::string_view part) { return symbol.find(part) != std::string_view::npos; });
+}
+
+// The primitive ops are small, and the runtime itself is known by their names.
+bool survives_pruning(const Registration& kernel) {
+  const KernelSet set = kernel_set_of(kernel.op.name);
+  return set == KernelSet::primitive || set == KernelSet::foreign;
 }
 
 }  // namespace
@@ -72,6 +88,10 @@ const NeedRules executorch_needs{
     .model_loaders = "executorch9extension6Module executorch7runtime7Program4load",
     .binding_export = "Java_org_pytorch_executorch_"};
 
-const SavingRules executorch_savings{.is_kernel_export = is_kernel_export};
+const SavingRules executorch_savings{.can_be_pruned = true,
+                                     .has_orphans = true,
+                                     .survives_pruning = survives_pruning,
+                                     .is_kernel_export = is_kernel_export,
+                                     .is_needed_by_tare = is_needed_by_tare};
 
 }  // namespace tare

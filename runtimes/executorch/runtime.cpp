@@ -41,6 +41,7 @@ const Runtime executorch_runtime{.name = "executorch",
                                  .savings = &executorch_savings,
                                  .rules = &executorch_rules,
                                  .recipe = &executorch_recipe,
+                                 .runner = &executorch_runner,
                                  .benchmark = &executorch_benchmark};
 
 }  // namespace tare

@@ -18,6 +18,7 @@ extern const NeedRules executorch_needs;
 extern const SavingRules executorch_savings;
 extern const RuleSet executorch_rules;
 extern const RecipeWriter executorch_recipe;
+extern const Runner executorch_runner;
 extern const BenchmarkTool executorch_benchmark;
 
 }  // namespace tare

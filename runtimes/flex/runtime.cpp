@@ -30,7 +30,9 @@ const Runtime flex_runtime{.name = "flex",
                            .vocabulary = &flex_vocabulary,
                            .read_op_list = read_registration_header,
                            .needs = &flex_needs,
+                           .savings = &tensorflow_savings,
                            .rules = &flex_rules,
-                           .recipe = &flex_recipe};
+                           .recipe = &flex_recipe,
+                           .runner = &flex_runner};
 
 }  // namespace tare

@@ -11,5 +11,6 @@ extern const Vocabulary flex_vocabulary;
 extern const NeedRules flex_needs;
 extern const RuleSet flex_rules;
 extern const RecipeWriter flex_recipe;
+extern const Runner flex_runner;
 
 }  // namespace tare

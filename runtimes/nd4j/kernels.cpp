@@ -1,10 +1,13 @@
 // A declarable op is a class under sd::ops (nd4j::ops up to 1.0.0-beta6), which an initialiser creates and
 // registers. The JNI library links against those classes, so even a stripped library exports them all.
+// Pruning therefore leaves the class, and makes the method that runs it fail: Java then throws an exception
+// that names the op.
 #include <algorithm>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "analyzer/cpu/target.h"
 #include "analyzer/ml/clues.h"
 #include "analyzer/ml/initialisers.h"
 #include "analyzer/support/sorted_set.h"
@@ -17,12 +20,25 @@ namespace {
 
 using Ops = std::map<std::string_view, Registration>;
 
-Ops find_ops(const Image& image) {
+Ops find_ops(const Program& program) {
+  constexpr uint8_t kernel_failure = 50;  // an sd::Status
   Ops ops;
-  for (const Symbol& symbol : image.dynamic_symbols) {
-    if (!symbol.exported || symbol.name.find("18validateAndExecuteE") == std::string_view::npos) continue;
+  for (const Symbol& symbol : program.image->dynamic_symbols) {
+    const auto is_method = [&](std::string_view part) {
+      return symbol.name.find(part) != std::string_view::npos;
+    };
+    if (!symbol.exported || !(is_method("18validateAndExecuteE") || is_method("12invokeHelperE"))) continue;
     const std::string_view name = name_under_ops(symbol.name);
-    if (!name.empty() && !is_op_machinery(name)) ops[name].op.name = name;
+    if (name.empty() || is_op_machinery(name)) continue;
+    const uint32_t method = program.atom_at(symbol.address);
+    const uint64_t entry = method == no_atom ? symbol.address : program.entry_of(method);
+    const std::string failing = program.target->return_constant(entry, kernel_failure);
+    if (method != no_atom && as_text(program.bytes_of(method)).starts_with(failing)) continue;
+    ops[name].op.name = name;
+    if (method == no_atom) continue;
+    Removable& removable = ops[name].removable;
+    std::ranges::copy(replace_function(program, entry, failing), std::back_inserter(removable.cuts));
+    removable.needs.push_back(program.address_of(method));
   }
   return ops;
 }
@@ -67,7 +83,7 @@ std::vector<Registration*> ops_behind(const Program& program, const Owners& owne
 }  // namespace
 
 void read_nd4j_kernels(const Program& program, Instance& runtime, Workers& /*workers*/) {
-  Ops ops = find_ops(*program.image);
+  Ops ops = find_ops(program);
   const Owners owners = claim_exports(program, ops);
   for (const uint32_t initialiser : initialisers_of(program)) {
     for (const uint32_t used : program.uses[initialiser]) {

@@ -109,6 +109,17 @@ std::string_view name_under_ops(std::string_view mangled) {
   return inner.substr(platform.size(), inner.rfind("_ENGINE_") - platform.size());
 }
 
+bool is_nd4j_template(std::string_view mangled) {
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"9functions", "3ops7helpers", "Loops", "Methods", "quickSort",
+                                              "sparse", "TypeConverter", "8TypeCast", "11arm_compute",
+                                              "8arm_gemm", "8winograd", "9depthwise", "ConvolutionUtils",
+                                              "templated", "9MmulHelper"},
+      [&](std::string_view part) {
+        return mangled.starts_with("_Z") && mangled.find(part) != std::string_view::npos;
+      });
+}
+
 bool is_op_machinery(std::string_view name) {
   return name == "OpRegistrator" || name == "OpDescriptor" || name == "OpTuple" ||
          name.starts_with("Legacy") || name.ends_with("Op");

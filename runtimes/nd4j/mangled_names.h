@@ -26,6 +26,9 @@ TypeMask instance_types(std::string_view mangled);
 // op's synonyms and accelerated versions count as the op.
 std::string_view name_under_ops(std::string_view mangled);
 
+// Whether it is a loop, a helper of an op or the like, which the JNI library does not import.
+bool is_nd4j_template(std::string_view mangled);
+
 // Whether that is part of the machinery that every build has, rather than an op or an op's helper.
 bool is_op_machinery(std::string_view name);
 

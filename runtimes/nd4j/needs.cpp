@@ -13,6 +13,7 @@
 #include "runtimes/nd4j/dl4j_parts.h"
 #include "runtimes/nd4j/mangled_names.h"
 #include "runtimes/nd4j/ops.h"
+#include "runtimes/nd4j/prune.h"
 #include "runtimes/nd4j/runtime.h"
 
 namespace tare {
@@ -139,6 +140,16 @@ const NeedRules nd4j_needs{.close_needs = close_needs,
                            .why_models_are_not_all = why_models_are_not_all};
 
 const SavingRules nd4j_savings{
-    .has_lever_effects = true, .stays_exported = stays_exported, .remove_types = remove_types};
+    .can_be_pruned = true,
+    .has_orphans = true,
+    .narrow_kernels = keep_called_nd4j_ops,
+    .cut_deeper = drop_nd4j_types,
+    .has_lever_effects = true,
+    .is_kernel_export = [](const Instance&, std::string_view symbol) { return is_nd4j_template(symbol); },
+    .has_one_importer = true,
+    .is_needed_by_tare =
+        [](std::string_view symbol) { return symbol.find("execCustomOp2") != std::string_view::npos; },
+    .stays_exported = stays_exported,
+    .remove_types = remove_types};
 
 }  // namespace tare

@@ -30,6 +30,7 @@ const Runtime nd4j_runtime{.name = "nd4j",
                            .needs = &nd4j_needs,
                            .savings = &nd4j_savings,
                            .rules = &nd4j_rules,
-                           .recipe = &nd4j_recipe};
+                           .recipe = &nd4j_recipe,
+                           .runner = &nd4j_runner};
 
 }  // namespace tare

@@ -24,5 +24,6 @@ extern const NeedRules nd4j_needs;
 extern const SavingRules nd4j_savings;
 extern const RuleSet nd4j_rules;
 extern const RecipeWriter nd4j_recipe;
+extern const Runner nd4j_runner;
 
 }  // namespace tare

@@ -232,7 +232,11 @@ const SavingRules onnxruntime_savings{
     .can_be_pruned = true,
     .survives_pruning = is_kept_anyway,
     .narrow_kernels = narrow_onnx_kernels,
-    .cut_deeper = drop_onnx_schemas,
+    .cut_deeper =
+        [](const Library& library, const Needs& needs, PrunePlan& plan) {
+          note_removed_onnx_types(library, needs, plan);
+          drop_onnx_schemas(library, needs, plan);
+        },
     .optional_parts = {{feature::webgpu, "WebGPU", false, drop_webgpu_provider},
                        {feature::telemetry, "telemetry", false, drop_onnx_telemetry},
                        {feature::xnnpack, "XNNPACK", false, drop_xnnpack_provider},

@@ -159,6 +159,12 @@ const Expansion* find_expansion(const OpId& op, int since_version) {
   return found == expansions.end() ? nullptr : &found->second;
 }
 
+bool may_be_expanded(const OpId& op, const NodeTypes& node) {
+  const Expansion* expansion = find_expansion(op, since_version(op, node.version));
+  return expansion != nullptr &&
+         !(expansion->has_float_kernel && !node.inputs.empty() && node.inputs[0] == "tensor(float)");
+}
+
 int since_version(const OpId& op, int opset) {
   const OnnxSchema* schema = find_onnx_schema(op, opset);
   return schema == nullptr ? opset : schema->since_version;

@@ -34,6 +34,9 @@ struct Expansion {
 // Null if this version of the op is not defined in terms of others.
 const Expansion* find_expansion(const OpId& op, int since_version);
 
+// Whether the node may have no kernel in a full build. Its body may then compute in any type.
+bool may_be_expanded(const OpId& op, const NodeTypes& node);
+
 // The opset in which the op last changed, as of `opset`: what a kernel's version range must hold. For an op
 // that the schema table lacks, `opset` itself.
 int since_version(const OpId& op, int opset);

@@ -77,18 +77,29 @@ std::vector<MissingOp> missing_optimizer_ops(const Library& library, const Model
   if (!model.optimised_at_load || !runtime.complete || runtime.features.contains(feature::minimal) ||
       !is_reduced(runtime))
     return {};
-  const std::set<OpId> pruned =
-      library.image ? read_prune_note(*library.image).value_or(PruneNote()).removed_ops : std::set<OpId>();
+  PruneNote note = library.image ? read_prune_note(*library.image).value_or(PruneNote()) : PruneNote();
   const std::vector<ModelOp> ops = ops_for_runtime(model, *runtime.definition);
   std::vector<MissingOp> missing;
   for (const AddedOp& added : ops_added_at_load(model, ops, &runtime)) {
     if (std::ranges::count(ops, added.op, &ModelOp::op) != 0 ||
         has_cpu_kernel(runtime, added.op, added.versions) ||
-        (!pruned.contains(added.op) && !is_usual_rewrite(library, added.op)))
+        (!note.removed_ops.contains(added.op) && !is_usual_rewrite(library, added.op)))
       continue;
     const std::string cause = sure_cause(runtime, model, added.op);
     missing.push_back(
         {added.op, {model.path}, cause.empty() ? added.reason : cause, !cause.empty(), Gap::optimizer_op});
+  }
+  for (const ModelOp& op : ops) {
+    std::vector<std::string> lost;
+    std::ranges::set_intersection(op.types, note.removed_types[every_op], std::back_inserter(lost));
+    if (!lost.empty() &&
+        std::ranges::any_of(op.nodes, [&](const NodeTypes& node) { return may_be_expanded(op.op, node); }))
+      missing.push_back(
+          {op.op,
+           {model.path},
+           fmt::format("it may be expanded into ops whose kernels for {} were pruned", join(lost, " and ")),
+           false,
+           Gap::type});
   }
   return missing;
 }

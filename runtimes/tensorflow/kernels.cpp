@@ -5,6 +5,7 @@
 #include "analyzer/ml/clues.h"
 #include "analyzer/ml/initialisers.h"
 #include "analyzer/support/sorted_set.h"
+#include "runtimes/tensorflow/kernel_cuts.h"
 #include "runtimes/tensorflow/node.h"
 #include "runtimes/tensorflow/runtime.h"
 #include "runtimes/tensorflow/tracer.h"
@@ -93,31 +94,49 @@ void read_tensorflow_kernels(const Program& program, Instance& runtime, Workers&
   if (!runtime.version)
     runtime.version = version_near(program, users_of_text(program, "Please upgrade TensorFlow."));
 
+  // With Grappler, a graph can come to hold any op.
+  const bool can_be_cut = !runtime.features.contains(feature::shared_registry) &&
+                          !runtime.features.contains(feature::framework) &&
+                          !has_text(*program.image, {"grappler/optimizers/meta_optimizer.cc"});
   constexpr size_t batch_size = 64;
   const std::vector<uint32_t> initialisers = registering_initialisers(program);
   std::vector<InitialiserTrace> traces(initialisers.size());
   workers.for_each((traces.size() + batch_size - 1) / batch_size, [&](size_t batch) {
-    KernelTracer tracer(program, runtime.step_limit);
+    KernelTracer tracer(program, runtime.step_limit, can_be_cut);
     for (size_t i = batch * batch_size; i < std::min(traces.size(), (batch + 1) * batch_size); ++i)
       traces[i] = tracer.trace(program.entry_of(initialisers[i]));
   });
 
   const auto uses = count_uses(traces);
+  std::optional<KernelCutter> cutter;
+  if (can_be_cut) cutter.emplace(program);
   for (size_t i = 0; i < traces.size(); ++i) {
     if (traces[i].ran_out_of_steps)
       note_run_cut_short(runtime, !traces[i].finished && !traces[i].kernels.empty());
     // Both ways of a branch are explored, and may lead to the same registration.
     std::vector<Registration> kernels;
+    const auto starts_with_name = [&](const KernelTrace& each) {
+      return uses.at(each.calls.front().method).is_constructor();
+    };
+    const bool may_go =
+        traces[i].does_nothing_else && std::ranges::all_of(traces[i].kernels, starts_with_name);
+    const std::vector<Cut> whole = may_go ? drop_initialiser(program, initialisers[i]) : std::vector<Cut>();
     for (const KernelTrace& traced : traces[i].kernels) {
       Registration kernel = describe(traced, uses);
       kernel.op.domain = runtime.definition->host != nullptr ? "flex" : "";
       runtime.complete &= traces[i].finished && !kernel.op.name.empty();
       // That is the name under which TensorFlow 1 discards the kernel of an op that its header leaves out.
       if (kernel.op.name.empty() || kernel.op.name == "_no_register") continue;
-      const auto is_same = [&](const Registration& other) {
+      if (cutter) cutter->add_cuts(traced, kernel.removable);
+      std::ranges::copy(whole, std::back_inserter(kernel.removable.follow_ups));
+      const auto same = std::ranges::find_if(kernels, [&](const Registration& other) {
         return identity(other) == identity(kernel) && other.removable.edges == kernel.removable.edges;
-      };
-      if (std::ranges::none_of(kernels, is_same)) kernels.push_back(std::move(kernel));
+      });
+      if (same == kernels.end()) {
+        kernels.push_back(std::move(kernel));
+      } else if (!same->removable.cuts.empty()) {
+        std::ranges::copy(kernel.removable.cuts, std::back_inserter(same->removable.cuts));
+      }
     }
     constexpr uint64_t longest_site = 256;
     const uint64_t size = program.atoms[initialisers[i]].size;

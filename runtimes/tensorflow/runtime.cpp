@@ -58,7 +58,9 @@ const Runtime tensorflow_runtime{.name = "tensorflow",
                                  .vocabulary = &tensorflow_vocabulary,
                                  .read_op_list = read_registration_header,
                                  .needs = &tensorflow_needs,
+                                 .savings = &tensorflow_savings,
                                  .recipe = &tensorflow_recipe,
+                                 .runner = &tensorflow_runner,
                                  .benchmark = &tensorflow_benchmark};
 
 }  // namespace tare

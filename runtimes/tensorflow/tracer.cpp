@@ -36,8 +36,9 @@ std::string_view device_of_import(const Symbol& symbol) {
   return is_device(device) ? device : std::string_view();
 }
 
-KernelTracer::KernelTracer(const Program& program, unsigned step_limit)
+KernelTracer::KernelTracer(const Program& program, unsigned step_limit, bool watches_effects)
     : program_(program), interpreter_(*program.image, step_limit), memory_(interpreter_.memory()) {
+  if (watches_effects) effects_.emplace(program, interpreter_);
   // A desktop build keeps the devices' names in libtensorflow_framework.
   for (const Relocation& relocation : program.image->relocations) {
     if (relocation.target || relocation.symbol == 0) continue;
@@ -104,6 +105,13 @@ void KernelTracer::add_kernel(uint64_t builder, Text name, uint64_t factory, con
   kernel.kernel_class = std::move(name.second);
   std::vector<uint32_t> targets;
   find_functions(factory, 3, targets);
+  for (const uint32_t function : targets) kernel.factories.push_back(program_.address_of(function));
+  for (const Frame& frame : frames_) {
+    kernel.call_sites.push_back(frame.call_site);
+    if (frame.time > kernel.time_of_device) break;
+  }
+  if (frames_.empty() || frames_.back().time <= kernel.time_of_device)
+    kernel.call_sites.push_back(transfer.from);
   targets.push_back(program_.atom_at(name.first));
   std::vector<uint32_t> callers{program_.atom_at(transfer.from)};
   for (const Frame& frame : frames_) callers.push_back(program_.atom_at(frame.call_site));
@@ -114,6 +122,20 @@ void KernelTracer::add_kernel(uint64_t builder, Text name, uint64_t factory, con
     }
   }
   result_.kernels.push_back(std::move(kernel));
+}
+
+// Where pruning has skipped the registrar's call, its arguments are still in place as the factory or the
+// builder is destroyed.
+void KernelTracer::forget_unregistered_definition(const Transfer& transfer) {
+  const auto builder = builder_of_definition_.find(built_.value_or(0));
+  if (builder == builder_of_definition_.end()) return;
+  const uint64_t vtable = memory_.block_containing(number(0)) ? memory_.pointer_at(number(0)).value_or(0) : 0;
+  bool is_destroyed = number(0) == builder->second;
+  for (uint64_t method = 0; vtable != 0 && method < 3; ++method)
+    is_destroyed |= memory_.pointer_at(vtable + method * memory_.pointer_size()) == transfer.to;
+  if (!is_destroyed) return;
+  builders_.erase(builder->second);
+  builder_of_definition_.erase(builder);
 }
 
 // The registrar's call: a definition, a class's name and a factory. A compiler may drop the unused `this`.
@@ -172,9 +194,10 @@ bool KernelTracer::begin_method(const Transfer& transfer) {
     memory_.write(*object, memory_.pointer_size(), Value::of(definition));
     builder_of_definition_[definition] = *object;
     builder.device = *word;
+    builder.time_of_device = time_;
   }
   builder.calls.push_back({transfer.to, std::move(*word), type_codes()});
-  method_ = {frames_.size(), *object, *address};
+  method_ = {frames_.size(), *object, *address, interpreter_.abandoned_functions()};
   give(*object);
   return true;
 }
@@ -190,7 +213,7 @@ bool KernelTracer::enters_from_method(const Transfer& transfer, bool is_tiny) {
 }
 
 bool KernelTracer::should_enter(const Transfer& transfer) {
-  if (transfer.is_call) frames_.push_back({transfer.from});
+  if (transfer.is_call) frames_.push_back({transfer.from, ++time_});
   const Symbol* import = memory_.import_at(transfer.to);
   const uint32_t atom =
       import != nullptr ? no_atom : program_.atom_at(program_.image->code_address(transfer.to));
@@ -200,7 +223,9 @@ bool KernelTracer::should_enter(const Transfer& transfer) {
   }
   if (method_)
     return enters_from_method(transfer, atom != no_atom && program_.atoms[atom].size <= tiny_function);
+  forget_unregistered_definition(transfer);
   if (end_kernel(transfer)) return false;
+  if (effects_ && !effects_->should_enter(transfer)) return false;
   if (import != nullptr && !is_builder_import(import->name)) return !model_c_import(import->name, transfer);
 
   // AttrConstraint<bool>("name", true) would pass for a constraint to float.
@@ -215,6 +240,7 @@ bool KernelTracer::should_enter(const Transfer& transfer) {
 
 void KernelTracer::on_return(const Transfer& transfer, Value returned) {
   if (frames_.empty() || frames_.back().call_site != transfer.from) return;
+  if (builder_of_definition_.contains(returned.number().value_or(0))) built_ = returned.number();
   // What returns the definition was Build(), though a word happened to be in the next register.
   if (method_ && method_->depth == frames_.size() &&
       builder_of_definition_.contains(returned.number().value_or(0))) {
@@ -224,6 +250,7 @@ void KernelTracer::on_return(const Transfer& transfer, Value returned) {
   }
   if (const auto result = frames_.back().result) interpreter_.set_result(Value::of(*result));
   if (method_ && method_->depth == frames_.size()) {
+    abandoned_in_methods_ += interpreter_.abandoned_functions() - method_->abandoned_before;
     method_.reset();
     // Its other arguments may still be in place, where Build() would seem to take them too. On 32-bit x86
     // they are on the stack, and one place earlier now that the return address is gone.
@@ -238,7 +265,10 @@ InitialiserTrace KernelTracer::trace(uint64_t initialiser) {
   method_.reset();
   builders_.clear();
   builder_of_definition_.clear();
+  built_.reset();
+  abandoned_in_methods_ = 0;
   result_ = {};
+  if (effects_) effects_->start();
   result_.finished =
       interpreter_
           .run({.function = initialiser,
@@ -247,6 +277,8 @@ InitialiserTrace KernelTracer::trace(uint64_t initialiser) {
                 .on_return = [this](const Transfer& call, Value returned) { on_return(call, returned); }})
           .has_value();
   result_.ran_out_of_steps = interpreter_.ran_out_of_steps();
+  result_.does_nothing_else = effects_ && !result_.kernels.empty() && result_.finished && builders_.empty() &&
+                              effects_->were_absent(abandoned_in_methods_);
   return std::move(result_);
 }
 

@@ -83,6 +83,17 @@ class ResolverReader {
 
   bool ran_out_of_steps() const { return interpreter_.ran_out_of_steps(); }
 
+  // Whether a run that was cut short had long been doing something else, and made every call that adds.
+  bool had_stopped_adding() const {
+    constexpr uint64_t many_calls = 1000;
+    const auto is_unseen_addition = [&](const Reference& each) {
+      const bool is_seen = call_times_.contains(each.site) || call_times_.contains(each.site - 1);
+      return each.is_call() && !is_seen && adders_.contains(each.target);
+    };
+    return time_ - time_of_addition_ > many_calls &&
+           std::ranges::none_of(program_.references_from(program_.range_of(resolver_)), is_unseen_addition);
+  }
+
   // Whether some path through it came to its end.
   bool read(uint32_t function, std::vector<Addition>& additions) {
     resolver_ = function;
@@ -97,6 +108,7 @@ class ResolverReader {
       const bool is_from_resolver = caller == resolver_ || (caller != no_atom && is_fragment(caller));
       if (auto addition = is_from_resolver ? read_addition(transfer.to) : std::nullopt) {
         additions.push_back(std::move(*addition));
+        time_of_addition_ = time_;
         return false;
       }
       return program_.atoms[callee].size <= largest_getter;
@@ -249,6 +261,7 @@ class ResolverReader {
   std::map<uint64_t, Getter> getters_;       // by the pointer that each returned
   std::map<uint64_t, uint64_t> call_times_;  // by call site
   uint64_t time_ = 0;
+  uint64_t time_of_addition_ = 0;
   uint64_t last_own_site_ = 0;
   std::set<uint64_t> adders_;
 };
@@ -263,7 +276,8 @@ std::vector<Addition> find_additions(const Program& program, unsigned step_limit
        functions_leading_to(program, reversed(program.uses), find_registration_variables(program))) {
     const size_t earlier = additions.size();
     const bool has_returned = reader.read(function, additions);
-    if (on_cut && reader.ran_out_of_steps()) on_cut(!has_returned && additions.size() > earlier);
+    if (on_cut && reader.ran_out_of_steps())
+      on_cut(!has_returned && additions.size() > earlier && !reader.had_stopped_adding());
   }
   return additions;
 }

@@ -3,22 +3,16 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "runtimes/tflite/compiled_model.h"
 #include "slimmer/runner/runner.h"
 
-// In the order of TfLiteType.
-static const char type_names[] =
+const char tflite_type_names[] =
     "- float32 int32 uint8 int64 string bool int16 complex64 int8 float16 float64 complex128 uint64 - - "
     "uint32 uint16 - bfloat16";
 
 // Every type of the API is opaque here, and every function is looked up when first needed, since old
 // libraries lack the newer ones.
-#define CALL(result, name, parameters) ((result(*) parameters)need("TfLite" #name))
-
-static void* need(const char* name) {
-  void* function = find_function(name);
-  if (!function) give_up("the library does not export %s", name);
-  return function;
-}
+#define CALL(result, name, parameters) ((result(*) parameters)need_function("TfLite" #name))
 
 struct Graph {
   const struct Job* job;
@@ -54,7 +48,7 @@ static void* input_at(const struct Graph* graph, int index) {
 static struct Tensor describe(void* handle, const char* name) {
   if (!name) name = CALL(const char*, TensorName, (void*))(handle);
   struct Tensor tensor = {.name = name ? name : "",
-                          .type = element_type(type_names, CALL(int, TensorType, (void*))(handle))};
+                          .type = element_type(tflite_type_names, CALL(int, TensorType, (void*))(handle))};
   tensor.rank = CALL(int, TensorNumDims, (void*))(handle);
   if (tensor.rank < 0) tensor.rank = 0;
   if (tensor.rank > max_rank) give_up("the tensor %s has too many axes", tensor.name);
@@ -186,6 +180,11 @@ static void* create_options(const struct Job* job) {
     CALL(void, InterpreterOptionsSetErrorReporter, (void*, typeof(collect_message)*, void*))
     (options, collect_message, NULL);
   }
+  // As Java's Interpreter does, Flex is applied first.
+  void* (*create_flex)(void*, void*) =
+      find_function("Java_org_tensorflow_lite_flex_FlexDelegate_nativeCreateDelegate");
+  if (create_flex)
+    CALL(void, InterpreterOptionsAddDelegate, (void*, void*))(options, create_flex(NULL, NULL));
   if (job->xnnpack) CALL(void, InterpreterOptionsAddDelegate, (void*, void*))(options, create_xnnpack(job));
   return options;
 }
@@ -203,20 +202,28 @@ static void probe_tflite(const struct Job* job) {
 
 static void run_tflite(struct Job* job) {
   if (job->batch) fork_for_batch(job);
+  if (!find_function("TfLiteInterpreterCreate")) return run_compiled_model(job);
   void* model = open_model(job->model);
   void* interpreter = CALL(void*, InterpreterCreate, (void*, void*))(model, create_options(job));
   check(interpreter != NULL, "the library cannot load the model");
 
-  const int signatures = job->signatures ? CALL(int, InterpreterGetSignatureCount, (void*))(interpreter) : 0;
+  const bool has_signatures = job->signatures && find_function("TfLiteInterpreterGetSignatureKey");
+  const int signatures = has_signatures ? CALL(int, InterpreterGetSignatureCount, (void*))(interpreter) : 0;
   if (signatures == 0) run_graph(job, interpreter, NULL);
-  for (int i = 0; i < signatures; ++i) {
-    run_graph(job, interpreter, CALL(const char*, InterpreterGetSignatureKey, (void*, int))(interpreter, i));
+  // A model that trains can restore only what it has saved.
+  for (int round = 0; round < 2; ++round) {
+    for (int i = 0; i < signatures; ++i) {
+      const char* key = CALL(const char*, InterpreterGetSignatureKey, (void*, int))(interpreter, i);
+      const bool reads_file = strcasestr(key, "restore") || strcasestr(key, "load");
+      if (reads_file == (round == 1)) run_graph(job, interpreter, key);
+    }
   }
   record("stage", "closing the model");
   CALL(void, InterpreterDelete, (void*))(interpreter);
 }
 
 __attribute__((constructor)) static void offer_driver(void) {
-  static struct Driver driver = {"tflite", run_tflite, probe_tflite};
+  static struct Driver driver = {"tflite", run_tflite, probe_tflite}, with_flex = {"flex", run_tflite};
   add_driver(&driver);
+  add_driver(&with_flex);
 }

@@ -28,7 +28,8 @@ std::optional<Instance> recognise(const Image& image) {
   runtime.features.insert(feature::c, image.find_export("TfLiteInterpreterCreate") != nullptr);
   runtime.features.insert(feature::cxx, has_export_starting(image, {"_ZN6tflite18InterpreterBuilder",
                                                                     "_ZN6tflite4impl18InterpreterBuilder"}));
-  runtime.embedded = runtime.features.empty() || has_foreign_export(image, is_own_export);
+  runtime.embedded = runtime.features.empty() || has_foreign_export(image, is_own_export) ||
+                     has_export_starting(image, {"LiteRtCreate", "litert_lm_"});
   runtime.features.insert(feature::xnnpack, has_text(image, {"TfLiteXNNPackDelegate"}));
   runtime.features.insert(feature::nnapi, has_text(image, {"TfLiteNnapiDelegate", "libneuralnetworks.so"}));
   runtime.features.insert(feature::gpu, has_text(image, {"TfLiteGpuDelegate "}) &&

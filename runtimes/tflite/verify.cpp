@@ -60,6 +60,7 @@ std::string tflite_probe(const Library& library, const Registration& kernel) {
 }  // namespace
 
 const Runner tflite_runner{.entry_point = "TfLiteInterpreterCreate",
+                           .other_entry_point = "LiteRtCreateCompiledModel",
                            .greeting = "Initialized TensorFlow Lite",
                            .signature_export = "TfLiteInterpreterGetSignatureKey",
                            .has_xnnpack =

@@ -12,7 +12,8 @@ namespace {
 // Nothing if a file cannot be read, or can be read only once.
 std::optional<std::string> question_of(PruneRequest request) {
   std::vector<std::string> paths = request.classpath;
-  for (const auto* more : {&request.analysis.inputs, &request.analysis.models, &request.analysis.op_lists})
+  for (const auto* more :
+       {&request.spares, &request.analysis.inputs, &request.analysis.models, &request.analysis.op_lists})
     paths.insert(paths.end(), more->begin(), more->end());
   request.output.clear();
   request.cache.clear();

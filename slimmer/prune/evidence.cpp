@@ -9,7 +9,9 @@
 #include "analyzer/output/digest.h"
 #include "analyzer/output/output.h"
 #include "slimmer/prune/stored_form.h"
+#include "slimmer/verify/companions.h"
 #include "slimmer/verify/compare_libraries.h"
+#include "slimmer/verify/runner.h"
 
 namespace tare {
 namespace {
@@ -27,8 +29,8 @@ bool loses_default_xnnpack(const ChangedLibrary& library) {
 
 class Witness {
  public:
-  Witness(const PruneContext& context, const ChangedLibrary& library, const std::vector<Blob>& jars)
-      : context_(context), request_(context.request), library_(library), jars_(jars) {}
+  Witness(const PruneContext& context, const ChangedLibrary& library, const Company& company)
+      : context_(context), request_(context.request), library_(library), company_(company) {}
 
   Evidence gather() {
     evidence_.has_lost_xnnpack = loses_default_xnnpack(library_);
@@ -56,9 +58,18 @@ class Witness {
     original_ = place_library(inventory, library, scratch_.path() / "original");
     if (place_binding(inventory, library, original_, scratch_.path() / "original"))
       evidence_.jni_obstacle = "";
+    place_companions(inventory, library, company_.spares, original_, scratch_.path() / "original");
     pruned_ = place_replacement(original_, library_.pruned.image->file.bytes, scratch_.path() / "pruned");
+    for (const ChangedLibrary& other : company_.changed) {
+      if (&other.original == find_partner(inventory, library))
+        pruned_.partner = place_replacement({original_.partner}, other.pruned.image->file.bytes,
+                                            scratch_.path() / "partner")
+                              .path;
+    }
     for (const Model* model : find_needs(inventory, library).models) {
-      if (model->is_op_list() || model->runtime != library.runtime->definition) {
+      const Runtime& runtime = *library.runtime->definition;
+      if (model->is_op_list() || !has_part_in(runtime, *model)) {
+        if (!model->is_op_list() && model->runtime == runtime.host) continue;
         has_op_list_ = true;
         continue;
       }
@@ -77,6 +88,7 @@ class Witness {
     if (!original_.binding.empty() && original_.binding != original_.path)
       std::ranges::copy(files_loaded_with(original_.binding), std::back_inserter(files));
     files.push_back(pruned_.path);
+    if (!original_.partner.empty()) files.insert(files.end(), {original_.partner, pruned_.partner});
     std::vector<std::string> facts = {library_.original.path};
     for (const ModelPair& model : models_) {
       facts.insert(facts.end(), {model.original->path, model.original_file.obstacle});
@@ -85,7 +97,9 @@ class Witness {
       for (const std::string& name : model.original->external_files)
         files.push_back(model.original_file.path.parent_path() / name);
     }
-    for (const Blob& jar : jars_) facts.push_back(digest_of(jar.bytes));
+    for (const Blob& jar : company_.jars) facts.push_back(digest_of(jar.bytes));
+    for (const Library& spare : company_.spares.libraries)
+      facts.push_back(digest_of(spare.image->file.bytes));
     try {
       for (const fs::path& file : files) {
         facts.push_back(fingerprint_of(file));
@@ -107,8 +121,9 @@ class Witness {
     }
     JavaDriver java;
     if (evidence_.jni_obstacle) {
-      java = compile_driver(library_.original, jars_, scratch_.path());
+      java = compile_driver(library_.original, company_.jars, scratch_.path());
       evidence_.jni_obstacle = java.obstacle;
+      if (runs_only_from_java()) evidence_.jni_obstacle.reset();
     }
     // A library may use XNNPACK unasked, and its sums are then made in another order.
     const VerifyRequest settings{.optimizations = {"xnnpack"},
@@ -118,10 +133,20 @@ class Witness {
                                  .on_progress = request_.on_progress};
     evidence_.comparison =
         compare_libraries({&library_.original, &library_.pruned}, original_, pruned_, models_,
-                          {settings, java.java.empty() ? nullptr : &java, context_.workers});
+                          {settings, java.java.empty() ? nullptr : &java, context_.workers, java.obstacle});
+  }
+
+  bool runs_only_from_java() const {
+    return library_.original.runtime->definition->runner->runs_only_from_java;
   }
 
   void look_up_ops() {
+    if (runs_only_from_java()) {
+      if (!evidence_.comparison)
+        evidence_.registry = {.obstacle = Obstacle::beyond_tare,
+                              .message = "it takes a model to run, and not only a list of ops"};
+      return;
+    }
     if (!has_op_list_ && evidence_.comparison &&
         std::ranges::any_of(evidence_.comparison->checks, &Check::passed))
       return;
@@ -133,7 +158,7 @@ class Witness {
   const PruneContext& context_;
   const PruneRequest& request_;
   const ChangedLibrary& library_;
-  const std::vector<Blob>& jars_;
+  const Company& company_;
   TemporaryDirectory scratch_;
   LibraryFile original_;
   LibraryFile pruned_;
@@ -144,9 +169,8 @@ class Witness {
 
 }  // namespace
 
-Evidence gather_evidence(const PruneContext& context, const ChangedLibrary& library,
-                         const std::vector<Blob>& jars) {
-  return Witness(context, library, jars).gather();
+Evidence gather_evidence(const PruneContext& context, const ChangedLibrary& library, const Company& company) {
+  return Witness(context, library, company).gather();
 }
 
 void store_evidence(const Cache& cache, const Evidence& evidence) {

@@ -23,9 +23,15 @@ struct Evidence {
   Fingerprints user_files;  // that the runs read
 };
 
+// What a library's runs may take besides itself.
+struct Company {
+  const std::vector<ChangedLibrary>& changed;
+  std::vector<Blob> jars;
+  Inventory spares;
+};
+
 // From the cache, or else by running both libraries.
-Evidence gather_evidence(const PruneContext& context, const ChangedLibrary& library,
-                         const std::vector<Blob>& jars);
+Evidence gather_evidence(const PruneContext& context, const ChangedLibrary& library, const Company& company);
 
 // For evidence that was found to pass.
 void store_evidence(const Cache& cache, const Evidence& evidence);

@@ -41,12 +41,21 @@ bool loads_alike(const Image& before, const Image& after) {
          std::ranges::equal(before.dynamic_symbols, after.dynamic_symbols, {}, symbol, symbol);
 }
 
+void check_symbol_names(const Image& before, const Image& after) {
+  for (const Relocation& slot : after.relocations) {
+    const Relocation* old = slot.symbol == 0 ? nullptr : before.relocation_at(slot.address);
+    if (old != nullptr && before.dynamic_symbols[old->symbol].name != after.dynamic_symbols[slot.symbol].name)
+      throw Error("once pruned, the pointer at {:#x} would name another symbol", slot.address);
+  }
+}
+
 }  // namespace
 
 PrunedLibrary prune_kernels(const Library& library, const PrunePlan& plan, const RelinkOptions& options) {
   const Image& image = *library.image;
   const std::vector<Registration>& kernels = library.runtime->registrations;
   PrunedLibrary pruned{image.file, read_prune_note(image).value_or(PruneNote()), plan.is_removed};
+  pruned.needed_ops = plan.needed_ops;
   pruned.note.kept_ops.clear();
   for (size_t i = 0; i < kernels.size(); ++i) {
     (plan.is_removed[i] ? pruned.note.removed_ops : pruned.note.kept_ops).insert(kernels[i].op);
@@ -93,6 +102,7 @@ Library check_pruned(const Library& original, const PrunedLibrary& pruned, Worke
   Library after = read_library(original.path, pruned.file, request, workers, diagnostics);
   if (!after.image->damage.empty()) throw Error("once pruned, {}", after.image->damage.front());
   if (!original.runtime) return after;
+  check_symbol_names(*original.image, *after.image);
   if (pruned.move && after.program && !after.program->objects.empty()) {
     check_move(*original.program, *pruned.move, *after.program);
   } else if (pruned.move) {
@@ -108,10 +118,17 @@ Library check_pruned(const Library& original, const PrunedLibrary& pruned, Worke
       throw Error("its registering code was not understood: once pruned, it {} {}", what,
                   display_name(kernels[i].op));
     };
-    // One with no cuts went with its optional part, whose code may yet seem to be in use.
-    if (pruned.is_removed[i] && kernels[i].removable.cuts.empty()) continue;
-    if (same.empty() != pruned.is_removed[i]) fail(same.empty() ? "would lack" : "still has");
-    if (!same.empty() && sorted_set(same.front().removable.needs) != needs_once_pruned(kernels[i], pruned))
+    if (pruned.is_removed[i]) {
+      // One with no cuts went with its optional part, whose code may yet seem to be in use.
+      if (!same.empty() && !kernels[i].removable.cuts.empty()) fail("still has");
+      continue;
+    }
+    // One that could not be cut may have gone with a resolver that nothing uses.
+    if (same.empty() && !pruned.needed_ops.contains(kernels[i].op)) continue;
+    if (same.empty()) fail("would lack");
+    const std::vector<uint64_t> needs = needs_once_pruned(kernels[i], pruned);
+    if (std::ranges::none_of(
+            same, [&](const Registration& each) { return sorted_set(each.removable.needs) == needs; }))
       fail("would have another kernel for");
   }
   return after;

@@ -16,7 +16,8 @@ struct PrunedLibrary {
   PruneNote note;
   std::vector<bool> is_removed;          // per registration
   std::shared_ptr<const CodeMove> move;  // null if the code kept its addresses
-  std::string obstacle;                  // why it is not laid out as was asked
+  std::set<OpId> needed_ops;
+  std::string obstacle;  // why it is not laid out as was asked
 };
 
 // Each throws Error with the reason why the library cannot be pruned.

@@ -38,7 +38,8 @@ struct Task {
 
 void check_output(const PruneRequest& request) {
   std::vector<std::string> inputs = request.analysis.inputs;
-  for (const auto* more : {&request.analysis.models, &request.analysis.op_lists, &request.classpath})
+  for (const auto* more :
+       {&request.analysis.models, &request.analysis.op_lists, &request.classpath, &request.spares})
     inputs.insert(inputs.end(), more->begin(), more->end());
   if (request.key) inputs.push_back(request.key->keystore);
   refuse_to_overwrite(request.output, inputs);
@@ -131,7 +132,7 @@ class Pruning {
   // Why a runtime is passed over without stopping the others.
   std::optional<std::string> why_left(const Library& library, const Needs& needs) const {
     if (!is_prunable_runtime(library))
-      return fmt::format("tare prunes only {}; see tare recipe", runnable_titles());
+      return fmt::format("tare prunes only {}; see tare recipe", prunable_titles());
     if (!library.location.archives.empty()) return "it is in an archive within the archive; prune that one";
     if (library.runtime->embedded && result_.kind != InputKind::library && !is_named(library))
       return fmt::format(
@@ -192,7 +193,7 @@ class Pruning {
     list.insert(list.end(), left.begin(), left.end());
     if (tasks_.empty() && left.empty()) {
       refuse(input_,
-             fmt::format("no {} library was found{}", runnable_titles(),
+             fmt::format("no {} library was found{}", prunable_titles(),
                          request_.analysis.abis.empty() ? "" : " for " + join(request_.analysis.abis, ", ")));
     }
     std::set<std::string> seen;
@@ -201,12 +202,13 @@ class Pruning {
 
   PruneOutcome prune_library(Task& task) const {
     const Library& library = *task.library;
-    if (library.runtime) task.plan = plan_pruning(library, task.needs, task.coverage, request_.drop);
+    if (library.runtime)
+      task.plan = plan_pruning(inventory_, library, task.needs, task.coverage, request_.drop);
     if (!task.plan.stuck_parts.empty())
       throw Error("tare cannot take {} out of this build; leave it out of --drop, or see tare recipe",
                   join(task.plan.stuck_parts.names, " or "));
     const RelinkOptions options{request_.shrinks ? RelinkOptions::Layout::code : RelinkOptions::Layout::keep,
-                                oldest_loader(inventory_, library, request_.min_sdk)};
+                                oldest_loader(inventory_, library, request_.min_sdk), !library.android};
     task.pruned = library.runtime ? prune_kernels(library, task.plan, options)
                                   : strip_and_pack(library, options.min_sdk, workers_);
     const Bytes before = library.image->file.bytes;

@@ -25,6 +25,7 @@ struct PruneRequest {
   bool verifies = true;
   Job job{.threads = 2};               // the settings of the runs that verify
   std::vector<std::string> classpath;  // JARs and AARs with the Java classes that the input lacks
+  std::vector<std::string> spares;     // as for verify
   std::filesystem::path cache;         // a folder; empty for none
   std::optional<SigningKey> key;
   std::function<void(const std::string&)> on_progress;  // called from any thread

@@ -23,7 +23,7 @@ namespace tare {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 TARE_STORED(PruneRequest, analysis, output, shrinks, min_sdk, libraries, drop, verifies, job, classpath,
-            cache, key, on_progress)
+            spares, cache, key, on_progress)
 TARE_STORED(AnalysisRequest, inputs, models, op_lists, abis, assumed_version, runtime, has_all_models,
             training, exact, download_sizes, map_kernels, keep_model_files, expects_models, sizes_only,
             limits)

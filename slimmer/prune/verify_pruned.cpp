@@ -7,6 +7,7 @@
 
 #include "analyzer/support/text.h"
 #include "slimmer/prune/evidence.h"
+#include "slimmer/verify/companions.h"
 #include "slimmer/verify/compare_libraries.h"
 
 namespace tare {
@@ -158,10 +159,12 @@ class PrunedVerifier {
 
 void verify_pruned(const PruneContext& context, const std::vector<ChangedLibrary>& libraries,
                    PrunedOutput& output) {
-  const std::vector<Blob> jars = read_jars(context.inventory, context.request.classpath);
+  const PruneRequest& request = context.request;
+  const Company company{libraries, read_jars(context.inventory, request.classpath),
+                        read_spares(request.spares, request.analysis.limits, context.workers)};
   std::vector<Evidence> evidence(libraries.size());
   context.workers.for_each(libraries.size(),
-                           [&](size_t i) { evidence[i] = gather_evidence(context, libraries[i], jars); });
+                           [&](size_t i) { evidence[i] = gather_evidence(context, libraries[i], company); });
   PrunedVerifier verifier(output.result);
   for (size_t i = 0; i < libraries.size(); ++i) {
     if (verifier.verify(evidence[i], libraries[i].outcome)) store_evidence(context.cache, evidence[i]);

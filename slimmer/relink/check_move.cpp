@@ -1,5 +1,6 @@
 // The result is scanned like any other library, knowing nothing of how it was made. What its instructions,
 // pointers, symbols and unwind records lead to must be what the original's did.
+#include <map>
 #include "analyzer/cpu/retargeter.h"
 #include "analyzer/elf/call_sites.h"
 #include "analyzer/support/error.h"
@@ -68,12 +69,14 @@ void check_data(const CodeMove& move, const Image& after) {
 }
 
 void check_symbols(const Image& before, const CodeMove& move, const Image& after) {
-  if (after.dynamic_symbols.size() != before.dynamic_symbols.size()) fail_to_match("the symbols", 0);
-  for (size_t i = 0; i < after.dynamic_symbols.size(); ++i) {
-    const Symbol& old = before.dynamic_symbols[i];
-    const Symbol& symbol = after.dynamic_symbols[i];
-    if (symbol.name != old.name || (symbol.exported && symbol.located && symbol.address != move(old.address)))
-      fail_to_match("the symbol", old.address);
+  std::multimap<std::string_view, uint64_t> addresses;
+  for (const Symbol& old : before.dynamic_symbols) addresses.emplace(old.name, move(old.address));
+  for (const Symbol& symbol : after.dynamic_symbols) {
+    const auto [first, end] = addresses.equal_range(symbol.name);
+    const auto is_same = [&](const auto& old) {
+      return !symbol.exported || !symbol.located || old.second == symbol.address;
+    };
+    if (std::none_of(first, end, is_same)) fail_to_match("the symbol", symbol.address);
   }
 }
 

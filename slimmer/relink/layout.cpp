@@ -1,7 +1,7 @@
 // Data keeps its addresses, so in each segment the other sections close up on it from both sides. The first
-// segment may then start above address 0, as it did after Android's own relocation packer. Segments are never
+// segment may then start above address 0, as it did after Android's own relocation packer. The code is never
 // split: Android's unwinder takes one load bias for the whole library, and before Android 11 it also wants
-// the code in the segment that the linker gave it.
+// the code and its tables in the segment that the linker gave them.
 #include "slimmer/relink/layout.h"
 
 #include <algorithm>
@@ -25,7 +25,7 @@ class Placer {
 
   std::optional<Layout> run() && {
     for (const Elf64_Phdr& segment : file_.segments) {
-      if (segment.p_type == PT_LOAD && !place(segment)) return std::nullopt;
+      if (segment.p_type == PT_LOAD && !place_around_gap(segment)) return std::nullopt;
     }
     assign_offsets();
     for (Elf64_Phdr segment : file_.segments) {
@@ -83,9 +83,22 @@ class Placer {
     return header_size == 0 ? start : align_down(start - header_size, page_);
   }
 
+  bool has_gap() const { return request_.gap.start != request_.gap.end; }
+
+  bool place_around_gap(const Elf64_Phdr& segment) {
+    if (!has_gap() || request_.gap.start - segment.p_vaddr >= segment.p_memsz) return place(segment);
+    Elf64_Phdr first = segment, second = segment;
+    first.p_memsz = request_.gap.start + 1 - segment.p_vaddr;
+    second.p_vaddr = request_.gap.end;
+    second.p_memsz = end_of(segment) - second.p_vaddr;
+    second.p_flags = PF_R;
+    return place(first) && place(second);
+  }
+
   bool place(Elf64_Phdr segment) {
     const std::vector<size_t> members = sections_of(segment);
-    const uint64_t header_size = loads_.empty() ? file_.headers_size() : 0;
+    const uint64_t header_size =
+        loads_.empty() ? file_.headers_size() + (has_gap() ? file_.header.e_phentsize : 0) : 0;
     const auto start = start_of(segment, members, header_size);
     if (!start || (header_size != 0 && *start % page_ != 0)) return false;
     uint64_t next = *start + header_size;
@@ -95,7 +108,9 @@ class Placer {
       if (section.sh_addr < next) return false;
       next = section.sh_addr + section.sh_size;
     }
-    const bool keeps_end = members.empty() ? header_size == 0 : is_fixed(members.back());
+    const bool keeps_end = members.empty()
+                               ? header_size == 0
+                               : is_fixed(members.back()) && (!has_gap() || (segment.p_flags & PF_W) != 0);
     segment.p_filesz = (keeps_end ? segment.p_vaddr + segment.p_filesz : next) - *start;
     segment.p_memsz = (keeps_end ? end_of(segment) : next) - *start;
     segment.p_vaddr = *start;

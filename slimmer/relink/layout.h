@@ -19,6 +19,7 @@ struct LayoutRequest {
   std::vector<Placement> placements;
   bool keeps_header = false;  // at its address
   uint64_t page_size = 0;
+  AddressRange gap;  // if not empty, its segment ends within it, and a read-only one starts where it ends
 };
 
 struct Layout {

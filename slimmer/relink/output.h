@@ -71,12 +71,40 @@ class UnwindWriter {
   AddressMap exception_offsets_;
 };
 
+// The dynamic symbols, with their names, versions and hash tables, but for the exports that were dropped.
+class SymbolWriter {
+ public:
+  // Sets their sizes in `request`.
+  SymbolWriter(const Link& link, LayoutRequest& request);
+  // `move` is null if the code stays. `indices` are the sections' new ones.
+  void write(const CodeMove* move, std::span<const uint32_t> indices, Output& output) const;
+
+  // 0 for one that is gone, which only dead slots named.
+  uint32_t new_index(uint32_t symbol) const { return new_indices_.at(symbol); }
+  uint64_t new_tag_value(int64_t tag, uint64_t value) const;
+
+ private:
+  void rebuild_tables(const std::vector<bool>& is_gone);
+  std::vector<uint8_t>* table_of_type(uint32_t type);
+  uint32_t add_name(uint64_t old_offset);
+  void rename_versions();
+  void sort_and_hash(std::vector<uint8_t>& table);
+  void write_old_hashes(std::vector<uint8_t>& table) const;
+
+  const Link& link_;
+  size_t section_ = 0;                             // of the symbols
+  std::vector<uint32_t> order_;                    // the old indices of those that stay
+  std::vector<uint32_t> new_indices_;              // per old one
+  std::map<uint64_t, uint32_t> name_offsets_;      // by the old; empty if no symbol is gone
+  std::map<size_t, std::vector<uint8_t>> tables_;  // those that are written anew, by section
+};
+
 // The relocations of the live slots, in the smallest format that options.min_sdk loads, and the dynamic
 // table.
 class RelocationWriter {
  public:
   // It may add a section to `request`, whose name is then added_section_name.
-  RelocationWriter(const Link& link, LayoutRequest& request);
+  RelocationWriter(const Link& link, const SymbolWriter& symbols, LayoutRequest& request);
   static constexpr const char* added_section_name = ".relr.dyn";
 
   // `move` is null if the code stays. Gives false if a table outgrew its size in `request`, and raises that.
@@ -100,12 +128,10 @@ class RelocationWriter {
   void write_dynamic_table(const CodeMove* move, Output& output) const;
 
   const Link& link_;
+  const SymbolWriter& symbols_;
   std::vector<Table> tables_;
   std::vector<std::pair<int64_t, uint64_t>> tags_;
   std::vector<uint64_t> dead_slots_;
 };
-
-// The dynamic symbols, with their new addresses. `indices` are the sections' new ones.
-void write_symbols(const Link& link, const CodeMove* move, std::span<const uint32_t> indices, Output& output);
 
 }  // namespace tare

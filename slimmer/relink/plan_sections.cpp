@@ -37,7 +37,11 @@ void refuse_hidden_content(const Link& link) {
       !std::ranges::is_sorted(link.image.segments, {}, &Segment::address))
     throw Error("its program headers are not where a linker puts them");
   constexpr std::string_view fillers("\0\xcc\xd4\x90", 4);
+  // A tool that strips may leave a scrap of the old symbols before the section headers.
+  constexpr uint64_t largest_scrap = 64;
   for (const Section& section : link.image.sections) {
+    if (section.offset + section.file_size == file.header.e_shoff && section.file_size <= largest_scrap)
+      continue;
     if (is_one_of(section.name, {"[padding]", "[trailing bytes]"}) &&
         as_text(link.image.bytes_of(section)).find_first_not_of(fillers) != std::string_view::npos)
       throw Error("it has bytes at offset {:#x} that belong to no section", section.offset);

@@ -22,6 +22,7 @@ struct RelinkOptions {
 
   Layout layout = Layout::code;
   int min_sdk = 0;  // of the oldest Android that must load it; 0 leaves the relocations in their format
+  bool binds_lazily = true;  // its loader may, and then finds a stub's relocation by its place in the table
   std::function<void(std::span<CodeBlock>)> reorder;  // the code keeps about its order without it
 };
 

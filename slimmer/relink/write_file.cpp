@@ -13,13 +13,14 @@ namespace {
 
 class FileWriter {
  public:
-  FileWriter(Link& link, CodeMove* move)
+  FileWriter(Link& link, CodeMove* move, AddressRange gap = {})
       : link_(link),
         file_(link.file),
         move_(move),
         request_(plan_sections(link, move != nullptr,
                                move != nullptr || link.options.layout == RelinkOptions::Layout::tables)),
-        relocations_(link, request_) {
+        symbols_(link, request_),
+        relocations_(link, symbols_, request_) {
     // ElfEditor::finish() writes these two.
     request_.sections[file_.header.e_shstrndx].sh_size = 0;
     if (const auto note = file_.find_section(prune_note_section)) request_.sections[*note].sh_size = 0;
@@ -27,6 +28,7 @@ class FileWriter {
     unwind_.emplace(link, move->code, request_);
     relocations_.add_pointers(*move);
     plan_code();
+    if (gap.start != gap.end) plan_gap(gap);
   }
 
   void write() {
@@ -45,7 +47,7 @@ class FileWriter {
     }
     relocations_.write(move_, output_);
     const std::vector<uint32_t> indices = new_indices();
-    write_symbols(link_, move_, indices, output_);
+    symbols_.write(move_, indices, output_);
     if (move_ != nullptr) write_build_id();
     replace_file(indices);
   }
@@ -65,6 +67,18 @@ class FileWriter {
     }
     request_.sections[text_].sh_size = code_.size;
     request_.sections[text_].sh_addralign = CodeBlock::page_size;
+  }
+
+  // The code and the tables that followed the gap go into it, so that only constants are left after it.
+  void plan_gap(AddressRange gap) {
+    const Segment* segment = link_.image.segment_at(gap.start);
+    for (size_t i = 0; i < request_.sections.size(); ++i) {
+      uint64_t& address = request_.sections[i].sh_addr;
+      if (request_.placements[i] == Placement::movable && address > gap.start &&
+          link_.image.segment_at(address) == segment)
+        address = gap.start;
+    }
+    request_.gap = gap;
   }
 
   // The pages of Android's newer devices if that can be, and else the library's own.
@@ -188,6 +202,7 @@ class FileWriter {
   ElfEditor& file_;
   CodeMove* move_;  // null if the code stays
   LayoutRequest request_;
+  SymbolWriter symbols_;
   RelocationWriter relocations_;
   std::optional<UnwindWriter> unwind_;
   CodeLayout code_;
@@ -196,40 +211,36 @@ class FileWriter {
   Output output_;
 };
 
-template <typename Entry>
-void write_symbols_as(const Link& link, const CodeMove* move, std::span<const uint32_t> indices,
-                      Output& output) {
-  const std::vector<Elf64_Shdr>& sections = link.file.sections;
-  const auto table = std::ranges::find(sections, Elf64_Word{SHT_DYNSYM}, &Elf64_Shdr::sh_type);
-  if (table == sections.end()) throw Error("its dynamic symbols have no section");
-  for (uint64_t at = 0; at + sizeof(Entry) <= table->sh_size; at += sizeof(Entry)) {
-    auto symbol = load<Entry>(link.file.bytes, table->sh_offset + at);
-    if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx >= sections.size()) continue;
-    const Elf64_Shdr& old = sections[symbol.st_shndx];
-    if (move != nullptr && (old.sh_flags & SHF_EXECINSTR) != 0 &&
-        ELF64_ST_TYPE(symbol.st_info) != STT_SECTION) {
-      symbol.st_value = (*move)(symbol.st_value);
-      if (symbol.st_value == move->trap) symbol.st_size = 0;
-    } else {
-      symbol.st_value += output.sections[symbol.st_shndx].sh_addr - old.sh_addr;
-    }
-    symbol.st_shndx = indices[symbol.st_shndx];
-    output.store(output.sections[table - sections.begin()].sh_addr + at, symbol);
+// The section that holds the gap becomes two. False, with the file as it was, if there is no room in the gap.
+bool write_around_gap(Link& link, CodeMove& move, AddressRange gap) {
+  const std::vector<Elf64_Shdr> whole = link.file.sections;
+  const auto first = std::ranges::find_if(link.file.sections, [&](const Elf64_Shdr& each) {
+    return (each.sh_flags & SHF_ALLOC) != 0 && each.sh_addr < gap.start &&
+           gap.end < each.sh_addr + each.sh_size;
+  });
+  if (first == link.file.sections.end()) return false;
+  Elf64_Shdr second = *first;
+  const uint64_t skipped = gap.end - first->sh_addr;
+  first->sh_size = gap.start - first->sh_addr;
+  second.sh_addr += skipped, second.sh_offset += skipped, second.sh_size -= skipped;
+  second.sh_addralign = std::gcd(second.sh_addralign, second.sh_addr);
+  link.file.sections.push_back(second);
+  try {
+    FileWriter(link, &move, gap).write();
+    return true;
+  } catch (const Error&) {
+    link.file.sections = whole;
+    move.from_data.clear();
+    return false;
   }
 }
 
 }  // namespace
 
-void write_symbols(const Link& link, const CodeMove* move, std::span<const uint32_t> indices,
-                   Output& output) {
-  const auto write = link.file.word_size() == 8 ? write_symbols_as<Elf64_Sym> : write_symbols_as<Elf32_Sym>;
-  write(link, move, indices, output);
-}
-
 std::shared_ptr<const CodeMove> write_with_moved_code(Link& link) {
   auto move = std::make_shared<CodeMove>(CodeMove{find_movable_code(link.program, link.liveness, link.cuts)});
   move->has_end = link.program.section_at(move->code.range.end) == no_atom;
-  FileWriter(link, move.get()).write();
+  if (!write_around_gap(link, *move, move->code.dead_data)) FileWriter(link, move.get()).write();
   return move;
 }
 

@@ -29,8 +29,8 @@ bool is_for_thread_locals(Cpu cpu, uint32_t type) {
 
 }  // namespace
 
-RelocationWriter::RelocationWriter(const Link& link, LayoutRequest& request)
-    : link_(link), tags_(link.file.tags()) {
+RelocationWriter::RelocationWriter(const Link& link, const SymbolWriter& symbols, LayoutRequest& request)
+    : link_(link), symbols_(symbols), tags_(link.file.tags()) {
   const ElfEditor& file = link.file;
   for (const RelocationTable& old : link.image.relocation_tables) {
     const auto section = std::ranges::find_if(file.sections, [&](const Elf64_Shdr& each) {
@@ -43,12 +43,16 @@ RelocationWriter::RelocationWriter(const Link& link, LayoutRequest& request)
     request.sections[table.section].sh_size = 0;
     for (RelocationEntry entry : read_entries(link.image, old)) {
       const bool is_relative = entry.info == relative_info(link.image.cpu);
+      const unsigned type_bits = file.word_size() == 8 ? 32 : 8;
+      const uint64_t symbol = entry.info >> type_bits;
       // The PLT counts on the order of its own table.
-      if (is_relative && old.size_tag != DT_PLTRELSZ &&
-          link.liveness.is_dead(entry.address, file.word_size())) {
+      if (symbol != 0 ? symbols.new_index(symbol) == 0
+                      : is_relative && old.size_tag != DT_PLTRELSZ &&
+                            link.liveness.is_dead(entry.address, file.word_size())) {
         dead_slots_.push_back(entry.address);
         continue;
       }
+      entry.info += (symbols.new_index(symbol) - symbol) << type_bits;
       if (old.packing == Packing::relative_bitmap) entry.addend = file.word_at_address(entry.address);
       if (const auto found = link.new_targets.find(entry.address);
           found != link.new_targets.end() && entry.addend)
@@ -127,7 +131,7 @@ void RelocationWriter::add_pointers(CodeMove& move) const {
         throw Error("the relocation at {:#x} is of an unusual kind", entry.address);
       const auto target =
           holds_address(entry) ? entry.addend : link_.image.relocation_at(entry.address)->target;
-      if (target && !link_.liveness.is_dead(*target))
+      if (target && !link_.liveness.is_dead(*target) && !link_.liveness.is_dead(entry.address))
         move.from_data.emplace_back(entry.address, *target, Encoding::pointer);
     }
   }
@@ -176,6 +180,7 @@ void RelocationWriter::write_dynamic_table(const CodeMove* move, Output& output)
   const ElfEditor& file = link_.file;
   std::vector<std::pair<int64_t, uint64_t>> tags = tags_;
   for (auto& [tag, value] : tags) {
+    value = symbols_.new_tag_value(tag, value);
     if (std::ranges::count(section_tags, tag) != 0 && value != 0) {
       const auto section = std::ranges::find_if(file.sections, [address = value](const Elf64_Shdr& each) {
         return each.sh_addr == address && each.sh_size != 0;

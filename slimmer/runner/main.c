@@ -10,7 +10,7 @@
 #include "android/android.h"
 #include "runner.h"
 
-static void* linux_library;
+static void* linux_libraries[2];  // the one under test, and its partner
 static struct Driver* drivers;
 
 void add_driver(struct Driver* driver) {
@@ -19,7 +19,23 @@ void add_driver(struct Driver* driver) {
 }
 
 void* find_function(const char* name) {
-  return linux_library ? dlsym(linux_library, name) : find_android_export(name);
+  if (!linux_libraries[0]) return find_android_export(name);
+  void* function = dlsym(linux_libraries[0], name);
+  return function || !linux_libraries[1] ? function : dlsym(linux_libraries[1], name);
+}
+
+void* need_function(const char* name) {
+  void* function = find_function(name);
+  if (!function) give_up("the library does not export %s", name);
+  return function;
+}
+
+const char* next_setting(const struct Job* job, const char* key, size_t* position) {
+  while (*position < job->setting_count) {
+    *position += 2;
+    if (strcmp(job->settings[*position - 2], key) == 0) return job->settings[*position - 1];
+  }
+  return NULL;
 }
 
 static struct Job parse_job(size_t count, const char** words) {
@@ -31,6 +47,8 @@ static struct Job parse_job(size_t count, const char** words) {
     const char* key = words[i];
     const char* value = words[i + 1];
     if (strcmp(key, "system") == 0) job.android = strcmp(value, "android") == 0;
+    if (strcmp(key, "partner") == 0) job.partner = value;
+    if (strcmp(key, "spares") == 0) job.spares = value;
     if (strcmp(key, "threads") == 0) job.threads = atoi(value);
     if (strcmp(key, "seed") == 0) job.seed = strtoull(value, NULL, 10);
     if (strcmp(key, "timed-runs") == 0) job.timed_runs = atoi(value);
@@ -55,9 +73,9 @@ static struct Job parse_job(size_t count, const char** words) {
   return job;
 }
 
-static void load_linux_library(const char* path) {
-  linux_library = dlopen(path, RTLD_NOW);
-  if (linux_library) return;
+static void* load_linux_library(const char* path) {
+  void* library = dlopen(path, RTLD_NOW);
+  if (library) return library;
   const char* cause = dlerror();
   if (strstr(cause, "undefined symbol")) fail("%s", cause);
   give_up("%s; if it was built for another system, give that system's root with --sysroot", cause);
@@ -96,9 +114,12 @@ int main(int argc, const char** argv) {
 
   record("stage", "loading the library");
   if (job.android) {
+    spare_android_libraries = job.spares;
     load_android_library(job.library);
+    if (job.partner) load_android_library(job.partner);
   } else {
-    load_linux_library(job.library);
+    linux_libraries[0] = load_linux_library(job.library);
+    if (job.partner) linux_libraries[1] = load_linux_library(job.partner);
   }
 
   const struct Driver* driver = drivers;

@@ -20,6 +20,8 @@ struct GivenInput {
 
 struct Job {
   const char* library;
+  const char* partner;  // another library to load with it; or NULL
+  const char* spares;   // a folder with those that it needs and that are not beside it; or NULL
   bool android;
   const char* model;
   const char* batch;  // a file that lists models to run in its place, each with its own records
@@ -92,6 +94,9 @@ void run_steps(const struct Job* job, const struct Steps* steps);
 
 // main.c: a function of the library under test; NULL if it exports none of that name.
 void* find_function(const char* name);
+void* need_function(const char* name);  // gives up if there is none
+// The value of the next setting of this key, from `*position` on, which starts at 0; NULL if there is none.
+const char* next_setting(const struct Job* job, const char* key, size_t* position);
 void fork_for_batch(struct Job* job);
 
 // What a runtime's runner.c offers.

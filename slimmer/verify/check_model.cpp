@@ -6,6 +6,7 @@
 #include "advisor/needs/coverage.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
+#include "slimmer/verify/companions.h"
 #include "slimmer/verify/runner.h"
 #include "slimmer/verify/subjects.h"
 
@@ -33,11 +34,15 @@ std::string describe(const std::vector<MissingOp>& missing) {
 }
 
 std::optional<std::string> why_not_drivable(const Library& library, std::string_view role) {
-  if (has_c_api(library)) return std::nullopt;
-  const bool has_jni =
+  if (is_drivable(library)) return std::nullopt;
+  const Runner* runner = runtime_of(library)->runner;
+  const std::string_view api = runner != nullptr ? runner->api_title : "C API";
+  const bool has_other_jni =
+      api.find("JNI") == std::string_view::npos &&
       std::ranges::any_of(library.exports, [](const auto& name) { return name.starts_with("Java_"); });
-  return fmt::format("the {} library exports {}, which tare needs to run a model; only its ops were checked",
-                     role, has_jni ? "JNI but no C API" : "no C API");
+  return fmt::format(
+      "the {} library exports {}no {}, which tare needs to run a model; only its ops were checked", role,
+      has_other_jni ? "JNI but " : "", api);
 }
 
 // Through JNI, on the inputs of an earlier run.
@@ -55,7 +60,8 @@ struct Trial {
     job.model = side.model_file.path;
     job.settings.insert(job.settings.end(), side.settings.begin(), side.settings.end());
     if (const auto add_settings = job.runtime->runner->add_settings) add_settings(side.model, job);
-    return java ? launch_java(java->driver, side.file, job, java->earlier) : launch(side.file, job);
+    return java ? launch_java(java->driver, side.file, job, java->earlier)
+                : launch(for_model(side.file, side.library, side.model), job);
   }
 };
 
@@ -244,8 +250,8 @@ std::vector<Variant> later_variants(const Side& original, const Side& slim, cons
   for (const auto& [name, level] : std::span(levels).subspan(1))
     variants.push_back({name, level, {original}, {slim}});
   const bool is_lost = request.compares_with_lost_xnnpack;
-  if (std::ranges::count(request.optimizations, "xnnpack") != 0 && runner.has_xnnpack(original.library) &&
-      (is_lost || runner.has_xnnpack(slim.library))) {
+  if (std::ranges::count(request.optimizations, "xnnpack") != 0 && runner.has_xnnpack != nullptr &&
+      runner.has_xnnpack(original.library) && (is_lost || runner.has_xnnpack(slim.library))) {
     Variant& variant = variants.emplace_back(Variant{"xnnpack", {}, {original}, {slim}});
     variant.original.side.settings.emplace_back("tare.xnnpack", "1");
     if (!is_lost) variant.slim.side.settings = variant.original.side.settings;
@@ -262,6 +268,12 @@ void run_model(const Side& original, const Side& slim, const RunPlan& plan, Chec
                Comparison& comparison) {
   std::optional<std::string> obstacle = why_not_drivable(original.library, "original");
   if (!obstacle) obstacle = why_not_drivable(slim.library, "slim");
+  const Runtime* host = runtime_of(slim.library)->host;
+  if (!obstacle && host != nullptr && original.file.partner.empty())
+    obstacle =
+        fmt::format("it runs only beside {0}; name that library, or its AAR, with --with", host->title);
+  const bool needs_java = !obstacle && runtime_of(slim.library)->runner->runs_only_from_java;
+  if (needs_java && plan.java == nullptr) obstacle = plan.java_obstacle;
   if (!original.model.readable || !slim.model.readable) obstacle = "the model cannot be read";
   for (const Side* side : {&slim, &original}) {
     if (!side->model_file.obstacle.empty()) obstacle = side->model_file.obstacle;
@@ -277,19 +289,26 @@ void run_model(const Side& original, const Side& slim, const RunPlan& plan, Chec
   job.runtime = runtime_of(slim.library);
   const Runner& runner = *job.runtime->runner;
   job.dynamic_size = dynamic_sizes[0];
-  job.signatures =
-      exports(original.library, runner.signature_export) && exports(slim.library, runner.signature_export);
+  job.signatures = host != nullptr || (exports(original.library, runner.signature_export) &&
+                                       exports(slim.library, runner.signature_export));
   // The first run settles the open axes and the number of threads.
   const auto [name, level] = levels_for(slim.model, runner, plan.request).front();
   job.level = name.empty() ? std::nullopt : std::optional(level);
   job.records_inputs = plan.java != nullptr;
   check.optimization = name;
   const size_t first_check = comparison.checks.size();
+  if (needs_java) {
+    const Run none;
+    const JavaRoute route{*plan.java, none};
+    run_both({original, &route}, {slim, &route}, plan, job, check, comparison);
+    return;
+  }
   const Run first = run_both({original}, {slim}, plan, job, check, comparison);
   if (comparison.checks[first_check].verdict == Verdict::not_run) return;
 
   std::optional<JavaRoute> java;
-  if (plan.java != nullptr) java.emplace(JavaRoute{*plan.java, first});
+  if (plan.java != nullptr && for_model(slim.file, slim.library, slim.model).partner.empty())
+    java.emplace(JavaRoute{*plan.java, first});
   const std::vector<Variant> variants = later_variants(original, slim, plan.request, java ? &*java : nullptr);
   plan.add_parts(variants.size(), comparison, [&](size_t i, Comparison& part) {
     Job its_job = job;
@@ -340,6 +359,8 @@ void check_model(const Side& original, const Side& slim, const RunPlan& plan, Co
     return;
   }
   std::vector<MissingOp> missing = missing_ops(slim);
+  if (!slim.file.partner.empty())
+    std::erase_if(missing, [](const MissingOp& each) { return each.gap == Gap::guest_op; });
   if (std::ranges::any_of(missing, &MissingOp::certain)) {
     std::erase_if(missing, [](const MissingOp& each) { return !each.certain; });
     check.verdict = Verdict::missing_ops;

@@ -24,6 +24,7 @@ struct RunPlan {
   const VerifyRequest& request;
   const JavaDriver* java;  // null for no run through JNI
   Workers& workers;
+  std::string java_obstacle;  // why `java` is null, for a runtime that needs it
 
   // For `count` parts of a comparison, which are joined in order. Runs that are timed must not overlap.
   void add_parts(size_t count, Comparison& whole, const std::function<void(size_t, Comparison&)>& make) const;

@@ -19,8 +19,9 @@ struct ProbeModel {
 std::vector<ProbeModel> probe_models(const Library& library) {
   std::map<OpId, ProbeModel> newest;
   const std::vector<Registration>& kernels = library.runtime->registrations;
-  for (size_t i = 0; i < kernels.size(); ++i) {
-    std::string content = library.runtime->definition->runner->probe_model(library, kernels[i]);
+  const auto probe_model = library.runtime->definition->runner->probe_model;
+  for (size_t i = 0; probe_model != nullptr && i < kernels.size(); ++i) {
+    std::string content = probe_model(library, kernels[i]);
     if (!content.empty()) newest[kernels[i].op] = {i, std::move(content)};
   }
   std::vector<ProbeModel> probes;

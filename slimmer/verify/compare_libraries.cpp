@@ -5,6 +5,7 @@
 
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
+#include "slimmer/verify/companions.h"
 #include "slimmer/verify/runner.h"
 
 namespace tare {
@@ -14,7 +15,7 @@ void warn_of_signatures(const LibraryPair& pair, Comparison& comparison) {
   const Runner* runner = runtime_of(*pair.slim)->runner;
   if (runner == nullptr || runner->signature_export.empty()) return;
   const auto has_signatures = [&](const Library* library) {
-    return exports(*library, runner->signature_export);
+    return exports(*library, runner->signature_export) || !exports(*library, runner->entry_point);
   };
   if (std::ranges::any_of(comparison.checks, &Check::passed) &&
       !(has_signatures(pair.original) && has_signatures(pair.slim))) {
@@ -45,7 +46,7 @@ Comparison compare_libraries(const LibraryPair& pair, const LibraryFile& origina
   Comparison comparison{runtime_of(*pair.slim)->name, describe(pair.original), describe(pair.slim)};
   plan.add_parts(models.size(), comparison, [&](size_t i, Comparison& part) {
     const ModelPair& model = models[i];
-    if (model.original->runtime != nullptr && model.original->runtime != runtime_of(*pair.slim)) return;
+    if (model.original->runtime != nullptr && !has_part_in(*runtime_of(*pair.slim), *model.original)) return;
     check_model({*pair.original, original, *model.original, model.original_file},
                 {*pair.slim, slim, *model.slim, model.slim_file}, plan, part);
   });

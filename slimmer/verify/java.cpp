@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include <set>
 #include "advisor/needs/need_rules.h"
 #include "advisor/needs/neighbours.h"
 #include "analyzer/elf/image.h"
@@ -52,6 +53,10 @@ std::optional<std::string> why_no_classes(const Runner& runner, const std::vecto
       lacking.push_back(artifact);
   }
   if (lacking.empty()) return std::nullopt;
+  if (runner.runs_only_from_java)
+    return fmt::format(
+        "it takes the JARs of {}, and all that they depend on; name their folder with --classpath",
+        join(lacking, ", "));
   return fmt::format("it takes the Java classes of {}; name {} AAR with --classpath", join(lacking, " and "),
                      lacking.size() == 1 ? "its" : "each");
 }
@@ -67,9 +72,10 @@ std::string first_error(const ProcessResult& result) {
 
 const Library* find_binding(const Inventory& inventory, const Library& library) {
   const Runtime* runtime = runtime_of(library);
-  if (runtime == nullptr || runtime->runner == nullptr || runtime->runner->java_classes.empty() ||
-      !library.android)
+  if (runtime == nullptr || runtime->runner == nullptr || runtime->runner->java_classes.empty())
     return nullptr;
+  if (runtime->runner->runs_only_from_java) return &library;
+  if (!library.android) return nullptr;
   const auto is_binding = [&](const Library& each) {
     return std::ranges::any_of(each.exports, [&](const std::string& name) {
       return name.starts_with(runtime->needs->binding_export);
@@ -107,14 +113,25 @@ std::vector<Blob> read_jars(const Inventory& inventory, const std::vector<std::s
   for (const Input& input : inventory.inputs) {
     if (input.kind == InputKind::aar) add(input.path, false);
   }
-  for (const std::string& path : classpath) add(path, true);
+  for (const std::string& path : classpath) {
+    if (!fs::is_directory(path)) {
+      add(path, true);
+      continue;
+    }
+    for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(path), fs::directory_iterator())) {
+      if (file.extension() == ".jar" || file.extension() == ".aar") add(file, true);
+    }
+  }
   return jars;
 }
 
 JavaDriver compile_driver(const Library& library, const std::vector<Blob>& jars, const fs::path& folder) {
+  const Runtime& runtime = *runtime_of(library);
+  if (runtime.runner->runs_only_from_java && library.android)
+    return {fmt::format("{} for Android runs only in Android's own VM; tare can run its library for Linux",
+                        runtime.title)};
   if (library.abi != jvm_abi || !is_native(library.abi))
     return {"a JVM can load only an x86_64 library, on an x86-64 machine"};
-  const Runtime& runtime = *runtime_of(library);
   if (auto obstacle = why_no_classes(*runtime.runner, jars)) return {*obstacle};
   const std::optional<fs::path> java = find_in_jdk("java");
   const std::optional<fs::path> javac = find_in_jdk("javac");
@@ -149,14 +166,15 @@ Run launch_java(const JavaDriver& driver, const LibraryFile& library, const Job&
   write_file(scratch.path() / "bridge.so", runner_program("jni-bridge"), true);
   write_file(scratch.path() / "inputs", earlier.records.bytes);
   fs::create_directory_symlink(driver.folder, scratch.path() / "java");
-  Process process = jdk_process(
-      {driver.java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData",
-       "-XX:+SuppressFatalErrorMessage", "-Xss8m", "-Djava.library.path=lib", "-Djava.io.tmpdir=.", "-cp",
-       driver.classpath, "JniHarness", fs::absolute(job.model), std::to_string(job.threads)},
-      scratch.path());
+  Process process =
+      jdk_process({driver.java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData",
+                   "-XX:+SuppressFatalErrorMessage", "-Xss8m", "-Djava.library.path=lib",
+                   "-Djava.io.tmpdir=.", "-Dtare.library=" + library.binding.filename().string(), "-cp",
+                   driver.classpath, "JniHarness", fs::absolute(job.model), std::to_string(job.threads)},
+                  scratch.path());
   for (const auto& [key, value] : job.settings)
     process.arguments.insert(process.arguments.end(), {key, value});
-  process.environment["LD_PRELOAD"] = "./bridge.so";
+  if (library.android) process.environment["LD_PRELOAD"] = "./bridge.so";
   return run_and_read(std::move(process), job, scratch.path());
 }
 

@@ -21,8 +21,8 @@ const Library* find_binding(const Inventory& inventory, const Library& library);
 bool place_binding(const Inventory& inventory, const Library& library, LibraryFile& file,
                    const std::filesystem::path& folder);
 
-// The classes of the inputs that are AARs, and then those of `classpath`, which names JARs and AARs. Throws
-// Error if one of those is neither.
+// The classes of the inputs that are AARs, and then those of `classpath`, which names JARs, AARs and their
+// folders. Throws Error if one of those is neither.
 std::vector<Blob> read_jars(const Inventory& inventory, const std::vector<std::string>& classpath);
 
 // A runtime's Java driver, compiled against those classes.

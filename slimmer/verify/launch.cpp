@@ -24,6 +24,8 @@ std::vector<std::string> job_arguments(const LibraryFile& library, const Job& jo
                                     job.model.empty() ? job.model : fs::absolute(job.model)};
   const auto add = [&](std::initializer_list<std::string> more) { words.insert(words.end(), more); };
   add({"system", library.android ? "android" : "linux"});
+  if (!library.partner.empty()) add({"partner", fs::absolute(library.partner)});
+  if (!library.spares.empty()) add({"spares", fs::absolute(library.spares)});
   add({"threads", std::to_string(job.threads)});
   add({"seed", std::to_string(job.seed)});
   add({"timed-runs", std::to_string(job.timed_runs)});

@@ -156,6 +156,7 @@ Machine prepare_machine(const LibraryFile& library, const std::vector<std::strin
   std::vector<std::string> folders = root ? library_folders(*root, *cpu) : std::vector<std::string>();
   if (const char* own = std::getenv("LD_LIBRARY_PATH"); own && *own && !root) folders.emplace_back(own);
   if (!library.android) folders.push_back(fs::absolute(library.path).parent_path());
+  if (!library.android && !library.spares.empty()) folders.push_back(library.spares);
   if (root) {
     words.insert(words.end(),
                  {*find_loader(*root, *cpu), "--inhibit-cache", "--library-path", join(folders, ":")});

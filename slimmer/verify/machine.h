@@ -19,6 +19,8 @@ struct LibraryFile {
   std::string abi;
   bool android = false;
   std::filesystem::path binding;  // the file with its JNI functions, which may be itself
+  std::filesystem::path partner;  // to load with it: its host, or a guest that runs some of a model's ops
+  std::filesystem::path spares;   // a folder of libraries that it needs and that are not beside it
 };
 
 // How this machine starts the runner for one library.

@@ -24,7 +24,9 @@ struct HostRequest {
 };
 
 struct Runner {
-  std::string entry_point;  // the export that shows its C API
+  std::string entry_point;        // the export that shows the API by which it is driven
+  std::string other_entry_point;  // of a second API that its runner can use
+  std::string_view api_title = "C API";
   // For every child process, since any library may hold this runtime.
   std::vector<std::pair<std::string, std::string>> environment;
   std::string_view greeting;  // in a line that it prints whether or not anything is wrong
@@ -36,12 +38,14 @@ struct Runner {
 
   // No C API lists its kernels, but each says whether it can load a model. This is the smallest model of the
   // kernel's op, or empty. The library may refuse it for another reason, such as a missing attribute, so an
-  // answer means something only beside the original's.
+  // answer means something only beside the original's. Without this, the library is only loaded.
   std::string (*probe_model)(const Library& library, const Registration& kernel) = nullptr;
   bool may_expand_ops = false;  // it may put other ops in the place of one that has no kernel
 
   // What its templates/JniDriver.java takes: a class file of each artifact, and that artifact's name.
+  // Empty if no JVM drives it.
   std::vector<std::pair<std::string_view, std::string_view>> java_classes;
+  bool runs_only_from_java = false;  // it has no runner.c, and its driver loads the library for Linux itself
 
   // For --host-library. The first throws Error unless it is a library of this runtime.
   void (*check_host)(const HostRequest& host, Workers& workers) = nullptr;
@@ -52,7 +56,8 @@ struct Runner {
 // The runtimes that have one.
 std::vector<const Runtime*> runnable_runtimes();
 
-// Their titles, with "or" between them.
+// "A, B or C": the titles of those, and of the runtimes that can be pruned.
 std::string runnable_titles();
+std::string prunable_titles();
 
 }  // namespace tare

@@ -13,6 +13,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+bool offers_api(const Library& library, const Runner& runner) {
+  return exports(library, runner.entry_point) || exports(library, runner.other_entry_point);
+}
+
 std::vector<const Library*> runtimes_in(const Inventory& inventory) {
   std::vector<const Library*> found;
   for (const Library& library : inventory.libraries) {
@@ -32,14 +36,14 @@ bool exports(const Library& library, const std::string& name) {
 
 const Runtime* runtime_of(const Library& library) {
   for (const Runtime* runtime : runnable_runtimes()) {
-    if (exports(library, runtime->runner->entry_point)) return runtime;
+    if (offers_api(library, *runtime->runner)) return runtime;
   }
   return library.runtime ? library.runtime->definition : nullptr;
 }
 
-bool has_c_api(const Library& library) {
+bool is_drivable(const Library& library) {
   const Runtime* runtime = runtime_of(library);
-  return runtime != nullptr && runtime->runner != nullptr && exports(library, runtime->runner->entry_point);
+  return runtime != nullptr && runtime->runner != nullptr && offers_api(library, *runtime->runner);
 }
 
 std::vector<LibraryPair> pair_libraries(const Inventory& original, const Inventory& slim,

@@ -10,10 +10,11 @@ namespace tare {
 
 bool exports(const Library& library, const std::string& name);
 
-// The runtime that the library offers through its C API, or else contains; null if none.
+// The runtime that the library offers through its runner's API, or else contains; null if none.
 const Runtime* runtime_of(const Library& library);
 
-bool has_c_api(const Library& library);
+// Whether it exports the API that its runtime's runner calls.
+bool is_drivable(const Library& library);
 
 struct LibraryPair {
   const Library* original;

@@ -11,6 +11,7 @@
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
 #include "slimmer/lost_exports.h"
+#include "slimmer/verify/companions.h"
 #include "slimmer/verify/compare_libraries.h"
 
 namespace tare {
@@ -23,6 +24,7 @@ struct Subjects {
   Inventory slim;
   Inventory models;
   Inventory slim_models;
+  Inventory spares;
 };
 
 Subjects read_subjects(const VerifyRequest& request, Workers& workers) {
@@ -35,7 +37,8 @@ Subjects read_subjects(const VerifyRequest& request, Workers& workers) {
   };
   Subjects subjects{read({.inputs = {request.original}, .map_kernels = false}),
                     read({.inputs = {request.slim}}), read({.models = request.models}),
-                    read({.models = request.slim_models})};
+                    read({.models = request.slim_models}),
+                    read_spares(request.spares, request.limits, workers)};
   if (!request.slim_models.empty() && subjects.slim_models.models.size() != subjects.models.models.size()) {
     throw Error("give one --slim-model for each --model, in the same order");
   }
@@ -112,8 +115,17 @@ Comparison compare_pair(const VerifyRequest& request, const Subjects& subjects, 
   const TemporaryDirectory scratch;
   LibraryFile original = place_library(subjects.original, *pair.original, scratch.path() / "original");
   LibraryFile slim = place_library(subjects.slim, *pair.slim, scratch.path() / "slim");
+  place_companions(subjects.original, *pair.original, subjects.spares, original, scratch.path() / "original");
+  place_companions(subjects.slim, *pair.slim, subjects.spares, slim, scratch.path() / "slim");
+  if (slim.partner.empty()) slim.partner = original.partner;
   std::optional<JavaDriver> java;
-  if (!request.classpath.empty() && pair.slim->abi == jvm_abi) {
+  const Runtime& runtime = *runtime_of(*pair.slim);
+  const bool needs_java = runtime.runner != nullptr && runtime.runner->runs_only_from_java;
+  const bool wants_java = needs_java || (!request.classpath.empty() && pair.slim->abi == jvm_abi);
+  if (wants_java && runtime.runner != nullptr && runtime.runner->java_classes.empty()) {
+    left_out.push_back(
+        fmt::format("it was not run from a JVM: tare has no Java driver for {}", runtime.title));
+  } else if (wants_java) {
     const std::vector<Blob> jars = read_jars(subjects.original, request.classpath);
     java = place_binding(subjects.original, *pair.original, original, scratch.path() / "original") &&
                    place_binding(subjects.slim, *pair.slim, slim, scratch.path() / "slim")
@@ -122,8 +134,9 @@ Comparison compare_pair(const VerifyRequest& request, const Subjects& subjects, 
   }
   const bool has_java = java && java->obstacle.empty();
   Comparison comparison =
-      compare_libraries(pair, original, slim, models, {request, has_java ? &*java : nullptr, workers});
-  if (java && !has_java) {
+      compare_libraries(pair, original, slim, models,
+                        {request, has_java ? &*java : nullptr, workers, java ? java->obstacle : ""});
+  if (java && !has_java && !needs_java) {
     comparison.checks.push_back({.is_through_jni = true,
                                  .obstacle = Obstacle::beyond_tare,
                                  .message = "JNI was not driven: " + java->obstacle});
@@ -142,7 +155,9 @@ void check_models_have_runtimes(const std::vector<ModelPair>& models,
                                 std::vector<std::string>& warnings) {
   for (const ModelPair& model : models) {
     const Runtime* runtime = model.original->runtime;
-    const auto runs_it = [&](const LibraryPair& pair) { return runtime_of(*pair.slim) == runtime; };
+    const auto runs_it = [&](const LibraryPair& pair) {
+      return has_part_in(*runtime_of(*pair.slim), *model.original);
+    };
     if (runtime == nullptr || std::ranges::any_of(libraries, runs_it)) continue;
     if (model.named_by_user)
       throw Error("{}: a model for {}, which is not being compared", model.original->path, runtime->name);

@@ -21,6 +21,7 @@ struct VerifyRequest {
   bool compares_with_lost_xnnpack =
       false;                           // the original's run with it stands against the slim one's without
   std::vector<std::string> classpath;  // JARs and AARs; with any, the models also run through JNI
+  std::vector<std::string> spares;     // libraries and archives with what the runtime needs beside it
   double tolerance = 1e-4;
   bool exact = false;
   Limits limits;

@@ -51,7 +51,7 @@ void print_program(const Program& program) {
   for (const UnwindRecord& record : program.image->unwind_records)
     fmt::print("unwind {} {}\n", record.address, record.exception_table);
   for (const Object& object : program.objects) {
-    if (object.is_pinned) fmt::print("pinned {} {}\n", object.start, object.end);
+    if (object.is_pinned || object.is_orphan) fmt::print("pinned {} {}\n", object.start, object.end);
   }
 }
 

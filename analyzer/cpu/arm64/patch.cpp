@@ -29,6 +29,23 @@ std::string arm64_tail_call(const TailCall& call) {
                   jump | field(words, 0, 26)});
 }
 
+std::string arm64_call(uint64_t site, uint64_t callee) {
+  return code_of({arm64::branch_with_link.bits | field(static_cast<uint32_t>((callee - site) / 4), 0, 26)});
+}
+
+std::string arm64_checked_call(uint64_t entry, uint64_t callee, uint32_t refused) {
+  return code_of({0xa9bf7bfd}) +  // stp x29, x30, [sp, #-16]!
+         arm64_call(entry + 4, callee) +
+         code_of({0xa8c17bfd,                            // ldp x29, x30, [sp], #16
+                  0x52800008 | (refused & 0xffff) << 5,  // mov w8, #low
+                  0x72a00008 | (refused >> 16) << 5,     // movk w8, #high, lsl #16
+                  0x71007c1f,                            // cmp w0, #31
+                  0x54000068,                            // b.hi .+12
+                  0x1ac02508,                            // lsr w8, w8, w0
+                  0x37000048,                            // tbnz w8, #0, .+8
+                  0xd65f03c0});                          // ret
+}
+
 std::string settle_arm64_branch(Bytes instruction, bool is_taken) {
   constexpr Pattern on_flags{0xff000010, 0x54000000}, on_zero{0x7e000000, 0x34000000},
       on_bit{0x7e000000, 0x36000000};

@@ -37,6 +37,13 @@ bool forms_arm64_switch_base(Bytes code) {
   return false;
 }
 
+// With -fpic, one adrp of the GOT serves loads from its first 32 KB.
+bool loads_beyond_page(Bytes code) {
+  constexpr Pattern load_far_word{0xffc00000, 0xf9400000};
+  const auto word = load<uint32_t>(code, 0);
+  return load_far_word.matches(word) && field(word, 10, 12) * 8 >= 4096;
+}
+
 std::optional<DirectCall> read_arm64_call(Bytes code, uint64_t address) {
   const auto word = load<uint32_t>(code, 0);
   if (!arm64::branch_with_link.matches(word)) return std::nullopt;
@@ -52,7 +59,7 @@ constinit const Target arm64_target{
     .is_padding = is_arm64_padding,
     .forms_switch_base = forms_arm64_switch_base,
     .leaves_relaxed_slots = true,
-    .gcc_indexes_got = true,
+    .may_index_got = loads_beyond_page,
     .capstone_architecture = CS_ARCH_ARM64,
     .capstone_mode = CS_MODE_ARM,
     .lift = lift_arm64,
@@ -61,6 +68,8 @@ constinit const Target arm64_target{
     .skip_call = skip_arm64_call,
     .return_constant = arm64_returning,
     .tail_call = arm64_tail_call,
+    .checked_call = arm64_checked_call,
+    .direct_call = arm64_call,
     // bti c; cbz x3, .+12; mov w8, #-2; str w8, [x3]; mov x0, #0; ret
     .failing_function = {"\x5f\x24\x03\xd5\x63\0\0\xb4\x28\0\x80\x12\x68\0\0\xb9\0\0\x80\xd2\xc0\x03\x5f\xd6",
                          24},

@@ -31,6 +31,17 @@ std::string x86_64_tail_call(const TailCall& call) {
          '\xe9' + distance(call.callee, 17);            // jmp callee
 }
 
+std::string x86_call(uint64_t site, uint64_t callee) {
+  return '\xe8' + code_of({static_cast<uint32_t>(callee - site - 5)});
+}
+
+std::string x86_64_checked_call(uint64_t entry, uint64_t callee, uint32_t refused) {
+  return 'P' + x86_call(entry + 1, callee) + 'Y' +  // push %rax; call callee; pop %rcx
+         "\x83\xf8\x1f\x77\x0a" +                   // cmp $31, %eax; ja .+12
+         '\xb9' + code_of({refused}) +              // mov $refused, %ecx
+         "\x0f\xa3\xc1\x72\x01\xc3";                // bt %eax, %ecx; jc .+3; ret
+}
+
 // The new arguments take the place of the function's own.
 std::string x86_tail_call(const TailCall& call) {
   const auto distance = [&](uint64_t to, uint64_t end) {

@@ -42,6 +42,8 @@ constinit const Target x86_64_target{.scan = scan_x86_64,
                                      .skip_call = skip_x86_call,
                                      .return_constant = x86_returning,
                                      .tail_call = x86_64_tail_call,
+                                     .checked_call = x86_64_checked_call,
+                                     .direct_call = x86_call,
                                      // jrcxz .+8; movl $-2, (%rcx); xor %eax, %eax; ret
                                      .failing_function = "\xe3\x06\xc7\x01\xfe\xff\xff\xff\x31\xc0\xc3",
                                      .settle_branch = settle_x86_branch,

@@ -19,6 +19,8 @@ CallingConvention x86_convention();
 std::string x86_returning(uint64_t entry, uint8_t value);
 std::string x86_64_tail_call(const TailCall& call);
 std::string x86_tail_call(const TailCall& call);
+std::string x86_64_checked_call(uint64_t entry, uint64_t callee, uint32_t refused);
+std::string x86_call(uint64_t site, uint64_t callee);
 std::string settle_x86_branch(Bytes instruction, bool is_taken);
 std::string_view skip_x86_call(Bytes code, uint64_t site);
 

@@ -3,6 +3,7 @@
 // of those, and none that a model has anywhere, is out of reach at every level.
 #include <algorithm>
 
+#include "analyzer/elf/prune_note.h"
 #include "analyzer/support/text.h"
 #include "runtimes/onnxruntime/models/schemas.h"
 #include "runtimes/onnxruntime/models/types.h"
@@ -14,13 +15,6 @@ namespace tare {
 namespace {
 
 using ElementTypes = std::set<std::string, std::less<>>;
-
-// An op's body may compute in whatever type an attribute names.
-bool may_be_expanded(const OpId& op, const NodeTypes& node) {
-  const Expansion* expansion = find_expansion(op, since_version(op, node.version));
-  return expansion != nullptr &&
-         !(expansion->has_float_kernel && !node.inputs.empty() && node.inputs[0] == "tensor(float)");
-}
 
 // Nothing if there may be any.
 std::optional<ElementTypes> types_at_run_time(const Needs& needs) {
@@ -68,6 +62,21 @@ void narrow_onnx_kernels(const Library& library, const Needs& needs, const Cover
     for (const size_t i : op.registrations) {
       if (is_on_cpu(kernels[i]))
         kept[i] = coverage.kept_by_types[i] && !(types && takes_only_others(kernels[i], *types));
+    }
+  }
+}
+
+void note_removed_onnx_types(const Library& library, const Needs& needs, PrunePlan& plan) {
+  const std::optional<ElementTypes> types = types_at_run_time(needs);
+  for (size_t i = 0; types && i < plan.is_removed.size(); ++i) {
+    const Registration& kernel = library.runtime->registrations[i];
+    if (!plan.is_removed[i] || !plan.needed_ops.contains(kernel.op) || !takes_only_others(kernel, *types))
+      continue;
+    for (const auto& [constraint, its_types] : kernel.types) {
+      for (const std::string& type : its_types) {
+        if (!types->contains(onnx_element_type(type)))
+          plan.removed_types[every_op].emplace(onnx_element_type(type));
+      }
     }
   }
 }

@@ -9,6 +9,8 @@ namespace tare {
 void narrow_onnx_kernels(const Library& library, const Needs& needs, const Coverage& coverage,
                          std::vector<bool>& kept);
 
+void note_removed_onnx_types(const Library& library, const Needs& needs, PrunePlan& plan);
+
 // The schemas of the ops that no graph can come to hold.
 void drop_onnx_schemas(const Library& library, const Needs& needs, PrunePlan& plan);
 

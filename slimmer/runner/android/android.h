@@ -24,6 +24,8 @@ struct Module {
   struct Module* next;
 };
 
+extern const char* spare_android_libraries;  // a second folder to look in; or NULL
+
 // Loads the library, and those it needs from beside it, and runs their initialisers.
 void load_android_library(const char* path);
 const struct Module* android_modules(void);

@@ -32,7 +32,7 @@ static const char others[] =
     " towupper_l btowc wctob mbrlen mbrtowc mbsnrtowcs mbsrtowcs mbstowcs mbtowc wcrtomb wcsnrtombs wcsrtombs"
     " wcstombs wcschr wcscmp wcscoll wcscoll_l wcslen wcstod wcstof wcstol wcstoll wcstoul wcstoull wcsxfrm"
     " wcsxfrm_l wmemchr wmemcmp wmemcpy wmemmove wmemset strcoll strcoll_l strxfrm strxfrm_l setlocale"
-    " localeconv freelocale uselocale __ctype_get_mb_cur_max"
+    " localeconv freelocale uselocale __ctype_get_mb_cur_max wctype iswctype wcsftime"
     // Formatting, and streams other than the three standard ones
     " asprintf printf putchar puts perror snprintf sprintf sscanf swprintf vasprintf vprintf vsnprintf"
     " vsprintf vsscanf vswprintf __snprintf_chk __sprintf_chk __vsnprintf_chk __vsprintf_chk fopen fdopen"
@@ -46,7 +46,7 @@ static const char others[] =
     " localtime localtime_r mktime nanosleep sleep strftime strftime_l time usleep abort exit _exit getauxval"
     " getenv setenv unsetenv geteuid getpagesize getpid getrusage gettid getuid prctl raise syscall uname"
     " __cxa_atexit __cxa_finalize __cxa_thread_atexit_impl __register_atfork __stack_chk_fail siglongjmp"
-    " longjmp"
+    " longjmp gethostname sysinfo strptime tzset tzname timezone"
     // 32-bit ARM's own helpers
     " __aeabi_atexit __aeabi_memclr __aeabi_memclr4 __aeabi_memclr8 __aeabi_memcpy __aeabi_memcpy4"
     " __aeabi_memcpy8 __aeabi_memmove __aeabi_memmove4 __aeabi_memmove8 __aeabi_memset __aeabi_memset4"
@@ -56,19 +56,20 @@ static const char others[] =
     " pthread_getschedparam pthread_getspecific pthread_join pthread_key_create pthread_key_delete"
     " pthread_mutexattr_destroy pthread_mutexattr_init pthread_mutexattr_settype pthread_once pthread_self"
     " pthread_setname_np pthread_setspecific sched_getaffinity sched_getcpu sched_setaffinity sched_yield"
-    " __sched_cpucount ";
+    " __sched_cpucount __sched_cpualloc __sched_cpufree ";
 
 #ifdef __LP64__
 // Android's long double has 128 bits on x86-64 too, where glibc's has 80.
-static const char* const renamed[][2] = {{"strtold", "strtof128"},
-                                         {"strtold_l", "strtof128_l"},
-                                         {"wcstold", "wcstof128"},
-                                         {"llroundl", "llroundf128"}};
+static const char* const renamed[][2] = {{"strtold", "strtof128"}, {"strtold_l", "strtof128_l"},
+                                         {"wcstold", "wcstof128"}, {"llroundl", "llroundf128"},
+                                         {"frexpl", "frexpf128"},  {"ldexpl", "ldexpf128"},
+                                         {"truncl", "truncf128"}};
 #else
 // Android's long double is a double here, and its file structures are those for large files.
 static const char* const renamed[][2] = {
-    {"strtold", "strtod"}, {"strtold_l", "strtod_l"}, {"wcstold", "wcstod"}, {"llroundl", "llround"},
-    {"stat", "stat64"},    {"fstat", "fstat64"},      {"lstat", "lstat64"},  {"readdir", "readdir64"}};
+    {"strtold", "strtod"}, {"strtold_l", "strtod_l"}, {"wcstold", "wcstod"},   {"llroundl", "llround"},
+    {"frexpl", "frexp"},   {"ldexpl", "ldexp"},       {"truncl", "trunc"},     {"stat", "stat64"},
+    {"fstat", "fstat64"},  {"lstat", "lstat64"},      {"readdir", "readdir64"}};
 #endif
 
 static bool is_listed(const char* list, const char* name, size_t length) {

@@ -9,6 +9,7 @@
 #include "android.h"
 
 static struct Module* modules;
+const char* spare_android_libraries;
 
 const struct Module* android_modules(void) {
   return modules;
@@ -133,16 +134,20 @@ static void load_dependency(const struct Module* module, const char* name) {
   if (is_system_library(name)) return;
   char* path = NULL;
   const int folder = (int)(strrchr(module->path, '/') - module->path);
-  if (asprintf(&path, "%.*s/%s", folder, module->path, name) < 0 || access(path, R_OK) != 0) {
-    give_up("the library needs %s, which is not beside it", name);
-  }
+  bool is_found = asprintf(&path, "%.*s/%s", folder, module->path, name) >= 0 && access(path, R_OK) == 0;
+  if (!is_found && spare_android_libraries)
+    is_found = asprintf(&path, "%s/%s", spare_android_libraries, name) >= 0 && access(path, R_OK) == 0;
+  // Only calls from Java use it, and its functions are reported like any unknown import's.
+  if (!is_found && strcmp(name, "libfbjni.so") == 0) return;
+  if (!is_found)
+    give_up("the library needs %s, which is not beside it; name it, or its AAR, with --with", name);
   load_android_library(path);
 }
 
 void load_android_library(const char* path) {
   struct Module** end = &modules;
   for (; *end; end = &(*end)->next) {
-    if (strcmp((*end)->path, path) == 0) return;
+    if (strcmp(basename((*end)->path), basename(path)) == 0) return;
   }
   struct Module* module = *end = allocate(sizeof *module);
   module->path = path;

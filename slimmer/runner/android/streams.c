@@ -51,6 +51,18 @@ static int bionic_fprintf(void* stream, const char* format, ...) {
   return length;
 }
 
+static int bionic_fscanf(void* stream, const char* format, ...) {
+  va_list values;
+  va_start(values, format);
+  const int count = vfscanf(host(stream), format, values);
+  va_end(values);
+  return count;
+}
+
+static void bionic_rewind(void* stream) {
+  rewind(host(stream));
+}
+
 const struct Import stdio_imports[] = {
     {"__sF", standard_streams},
     TRANSLATED(fclose),
@@ -65,10 +77,12 @@ const struct Import stdio_imports[] = {
     TRANSLATED(fputs),
     TRANSLATED(fputwc),
     TRANSLATED(fread),
+    TRANSLATED(fscanf),
     TRANSLATED(fseek),
     TRANSLATED(ftell),
     TRANSLATED(fwrite),
     TRANSLATED(getwc),
+    TRANSLATED(rewind),
     TRANSLATED(setvbuf),
     TRANSLATED(ungetc),
     TRANSLATED(ungetwc),
@@ -76,6 +90,7 @@ const struct Import stdio_imports[] = {
     // The same under other names. A fortified form only has a last argument more, which may be ignored.
     {"getc", (void*)bionic_fgetc},
     {"putc", (void*)bionic_fputc},
+    {"putwc", (void*)bionic_fputwc},
     {"fseeko", (void*)bionic_fseek},
     {"ftello", (void*)bionic_ftell},
     {"fread_unlocked", (void*)bionic_fread},

@@ -1,6 +1,8 @@
 // What only Android has, and what it numbers or lays out differently.
 #include <ctype.h>
 #include <errno.h>
+#include <fenv.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <locale.h>
 #include <setjmp.h>
@@ -49,6 +51,11 @@ static int get_property(const char* name, char* value) {
   return 0;
 }
 
+static const void* find_property(const char* name) {
+  (void)name;
+  return NULL;
+}
+
 static long bionic_sysconf(int name) {
   enum { first_cache_name = 0x8f, last_cache_name = 0x9d };
   if (name >= first_cache_name && name <= last_cache_name) {
@@ -76,6 +83,27 @@ static char* bionic_dirname(const char* path) {
   return dirname(path ? strdup(path) : NULL);
 }
 
+// The two lowest flags have each other's values.
+static int bionic_fnmatch(const char* pattern, const char* name, int flags) {
+  return fnmatch(pattern, name,
+                 (flags & ~3) | (flags & 1 ? FNM_NOESCAPE : 0) | (flags & 2 ? FNM_PATHNAME : 0));
+}
+
+// On ARM, bionic numbers the rounding modes from 0, and glibc by their bits in the control register.
+#if defined(__arm__) || defined(__aarch64__)
+enum { rounding_shift = 22 };
+#else
+enum { rounding_shift = 0 };
+#endif
+
+static int bionic_fegetround(void) {
+  return fegetround() >> rounding_shift;
+}
+
+static int bionic_fesetround(int mode) {
+  return fesetround(mode << rounding_shift);
+}
+
 // Android has only the C locale, with or without UTF-8.
 static locale_t bionic_newlocale(int mask, const char* name, locale_t base) {
   const bool is_plain = strcmp(name, "C") == 0 || strcmp(name, "POSIX") == 0;
@@ -86,8 +114,16 @@ static locale_t bionic_newlocale(int mask, const char* name, locale_t base) {
 // The classes of each character, from EOF on, in BSD's bits.
 static char character_classes[1 + 256];
 static const char* const character_table = character_classes;
+// And each in the other case.
+static short lower_cases[1 + 256], upper_cases[1 + 256];
+static const short* const lower_table = lower_cases;
+static const short* const upper_table = upper_cases;
 
 __attribute__((constructor)) static void classify_characters(void) {
+  for (int c = EOF; c < 256; ++c) {
+    lower_cases[1 + c] = (short)tolower(c);
+    upper_cases[1 + c] = (short)toupper(c);
+  }
   for (int c = 0; c < 128; ++c) {
     const bool bits[] = {
         isupper(c), islower(c), isdigit(c), isspace(c), ispunct(c), iscntrl(c), isxdigit(c) && !isdigit(c),
@@ -160,8 +196,11 @@ const struct Import system_imports[] = {
     {"__android_log_write", (void*)log_text},
     {"__assert2", (void*)assertion_failed},
     {"__system_property_get", (void*)get_property},
+    {"__system_property_find", (void*)find_property},
     {"__gnu_strerror_r", (void*)strerror_r},
     {"_ctype_", (void*)&character_table},
+    {"_tolower_tab_", (void*)&lower_table},
+    {"_toupper_tab_", (void*)&upper_table},
     {"android_set_abort_message", (void*)do_nothing},
     {"openlog", (void*)do_nothing},
     {"syslog", (void*)do_nothing},
@@ -182,6 +221,9 @@ const struct Import system_imports[] = {
     TRANSLATED(sysconf),
     TRANSLATED(strerror_r),
     TRANSLATED(dirname),
+    TRANSLATED(fnmatch),
+    TRANSLATED(fegetround),
+    TRANSLATED(fesetround),
     TRANSLATED(newlocale),
     TRANSLATED(sigemptyset),
     TRANSLATED(sigfillset),
