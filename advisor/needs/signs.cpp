@@ -128,7 +128,7 @@ std::vector<Sign> find_signs(const Inventory& inventory, const Runtime& runtime,
         {model->path, reason + ", so it does not show what the app runs", "", model->location.file});
   }
   const auto ask = runtime.needs->why_models_are_not_all;
-  if (ask != nullptr && needs.known && library != nullptr && library->app && !ask(needs).empty())
+  if (ask != nullptr && needs.known && library != nullptr && !ask(needs).empty())
     found.push_back({library->path, std::string(ask(needs))});
   add_clues(search, found);
   add_neighbours(search, found);

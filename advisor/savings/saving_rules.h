@@ -25,6 +25,8 @@ struct PartSwitch {
 
 struct SavingRules {
   bool can_be_pruned = false;  // its registrations have the cuts that take them out
+  // Why this build of it is left as it is all the same; empty if it is not.
+  std::string_view (*why_not_pruned)(const Instance&, const Image&) = nullptr;
   // It is linked with functions that nothing calls, or exports its insides. Pruning then drops those too.
   bool has_orphans = false;
   // Whether pruning keeps this kernel of an op that no model needs.
@@ -56,6 +58,11 @@ inline const SavingRules& saving_rules(const Library& library) {
   static const SavingRules none;
   const SavingRules* rules = library.runtime ? library.runtime->definition->savings : nullptr;
   return rules != nullptr ? *rules : none;
+}
+
+inline std::string_view why_not_pruned(const Library& library) {
+  const auto ask = saving_rules(library).why_not_pruned;
+  return ask != nullptr && library.runtime ? ask(*library.runtime, *library.image) : "";
 }
 
 }  // namespace tare

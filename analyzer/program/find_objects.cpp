@@ -138,8 +138,9 @@ void find_objects(Program& program, std::span<const AddressRange> structures, Wo
   program.object_index = AddressIndex(program.objects);
   // Any number may pass for a distance into something as large as ICU's data.
   std::erase_if(in_data, [&](const Reference& each) {
-    const Object& object = program.objects[program.object_at(each.target)];
-    return object.is_large_text() && each.target != object.start;
+    const uint32_t index = program.object_at(each.target);
+    return index != no_atom && program.objects[index].is_large_text() &&
+           each.target != program.objects[index].start;
   });
   add_implied_references(program, around, targets, vtables, in_code, in_data);
 

@@ -13,6 +13,7 @@ bool is_detour(const Program& program, const Object& code) {
   if (code.end - code.start != 2 * instruction || exits.size() != 1 || exits[0].encoding != Encoding::jump26)
     return false;
   const uint64_t site = exits[0].target - instruction;
+  if (program.object_at(site) == no_atom) return false;
   const auto leads_here = [&](const Reference& each) { return each.is_jump() && each.target == code.start; };
   const Object& function = program.objects[program.object_at(site)];
   return function.kind == Object::Kind::code && function.is_bounded &&
@@ -23,8 +24,9 @@ bool may_run_into(const Program& program, const Surroundings& around, const Targ
                   const Object& code, const Object& next) {
   constexpr uint64_t shortest_stub = 16;
   if (code.is_bounded) return false;
-  if (program.image->pointer_size == 8 && code.end - code.start >= shortest_stub &&
-      program.image->sections[program.section_at(code.start)].role == SectionRole::stubs)
+  const uint32_t section = program.section_at(code.start);
+  if (program.image->pointer_size == 8 && code.end - code.start >= shortest_stub && section != no_atom &&
+      program.image->sections[section].role == SectionRole::stubs)
     return false;
   if (program.target->has_arm_unwind_tables &&
       std::ranges::binary_search(program.image->unwind_records, next.start, {}, &UnwindRecord::address)) {

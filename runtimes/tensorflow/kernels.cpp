@@ -89,15 +89,21 @@ Registration describe(const KernelTrace& kernel, const std::map<uint64_t, Method
 
 }  // namespace
 
+std::string_view why_tensorflow_is_not_pruned(const Instance& runtime, const Image& image) {
+  if (runtime.features.contains(feature::shared_registry) || runtime.features.contains(feature::framework) ||
+      has_text(image, {"grappler/optimizers/meta_optimizer.cc"}))
+    return "it has TensorFlow's graph optimiser, which may add any op to a graph; see tare recipe";
+  if (image.pointer_size == 4)
+    return "in 32-bit code, little of TensorFlow can be proved unused; see tare recipe";
+  return {};
+}
+
 void read_tensorflow_kernels(const Program& program, Instance& runtime, Workers& workers) {
   runtime.version = version_near(program, exports_ending(program, {"TF_Version", "_TensorFlow_version"}));
   if (!runtime.version)
     runtime.version = version_near(program, users_of_text(program, "Please upgrade TensorFlow."));
 
-  // With Grappler, a graph can come to hold any op.
-  const bool can_be_cut = !runtime.features.contains(feature::shared_registry) &&
-                          !runtime.features.contains(feature::framework) &&
-                          !has_text(*program.image, {"grappler/optimizers/meta_optimizer.cc"});
+  const bool can_be_cut = why_tensorflow_is_not_pruned(runtime, *program.image).empty();
   constexpr size_t batch_size = 64;
   const std::vector<uint32_t> initialisers = registering_initialisers(program);
   std::vector<InitialiserTrace> traces(initialisers.size());

@@ -14,6 +14,7 @@ inline constexpr Feature shared_registry{"shared registry"};  // which is in ano
 
 bool has_tensorflow_registry(const Image& image);
 bool is_tensorflow_export(std::string_view name);
+std::string_view why_tensorflow_is_not_pruned(const Instance& runtime, const Image& image);
 void read_tensorflow_kernels(const Program& program, Instance& runtime, Workers& workers);
 
 // An ops_to_register.h.

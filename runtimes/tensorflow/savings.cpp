@@ -36,6 +36,7 @@ void drop_op_definitions(const Library& library, const Needs& needs, PrunePlan& 
 }  // namespace
 
 const SavingRules tensorflow_savings{.can_be_pruned = true,
+                                     .why_not_pruned = why_tensorflow_is_not_pruned,
                                      .has_orphans = true,
                                      .narrow_kernels = narrow_by_types,
                                      .cut_deeper = drop_op_definitions};

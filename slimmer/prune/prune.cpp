@@ -8,6 +8,7 @@
 #include "advisor/needs/needs.h"
 #include "advisor/savings/part_requests.h"
 #include "advisor/savings/prune_offer.h"
+#include "advisor/savings/saving_rules.h"
 #include "analyzer/output/output.h"
 #include "analyzer/package/download_size.h"
 #include "analyzer/support/error.h"
@@ -133,6 +134,7 @@ class Pruning {
   std::optional<std::string> why_left(const Library& library, const Needs& needs) const {
     if (!is_prunable_runtime(library))
       return fmt::format("tare prunes only {}; see tare recipe", prunable_titles());
+    if (const std::string_view reason = why_not_pruned(library); !reason.empty()) return std::string(reason);
     if (!library.location.archives.empty()) return "it is in an archive within the archive; prune that one";
     if (library.runtime->embedded && result_.kind != InputKind::library && !is_named(library))
       return fmt::format(

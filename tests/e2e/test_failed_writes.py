@@ -264,7 +264,9 @@ def test_an_interrupt_stops_the_child_too(tare, corpus, work, tmp_path_factory, 
         process.send_signal(number)
         assert process.communicate(timeout=30)[0] == b""
     assert process.returncode == -number
-    assert select.select([alive], [], [], 5)[0]
+    # A second child, for the other side, may have started too.
+    while select.select([alive], [], [], 5)[0] and os.read(alive, 100):
+        pass
     assert os.read(alive, 100) == b""
     assert state_of(work) == before
 

@@ -248,8 +248,8 @@ def test_the_headline_and_the_totals_count_the_types(tare, full, slim, log):
     figure, unit = headline.removeprefix("Can save: ").split()[:2]
     assert float(figure) * {"KB": 1e3, "MB": 1e6}[unit] == saved
     report = tare.json("audit", full, "--ops", log)
-    (action,) = report["overview"]["actions"]
-    assert (action["id"], action["bytes"], report["savings"]["bytes"]) == ("rebuild", saved, saved)
+    actions = {each["id"]: each["bytes"] for each in report["overview"]["actions"]}
+    assert (actions["rebuild"], report["savings"]["bytes"]) == (saved, saved)
 
 
 def test_only_what_is_sure_to_fail_is_an_error(tare, slim, dense, tmp_path):

@@ -114,3 +114,20 @@ def test_a_dropped_provider_gives_the_error_of_one_that_was_never_built(
         assert after[name] != before[name]
         assert "not supported in this build" in after[name] or "Unknown provider name" in after[name]
     assert before["XNNPACK"] == before["NNAPI"] == "ok"
+
+
+def test_a_removed_op_is_an_error_though_it_could_be_expanded_into_others(
+    offline_tare, pruned_for_add, tmp_path
+):
+    model = onnx_model(tmp_path / "later.onnx", "(float[2] x) => (bool[2] y) { y = LessOrEqual(x, x) }")
+    report = offline_tare.json("audit", pruned_for_add[1], "--model", model, code=1)
+    assert "missing-op" in {each["rule"] for each in report["findings"] if each["severity"] == "error"}
+
+
+def test_a_type_that_only_an_expansion_could_run_is_announced(offline_tare, corpus, tmp_path):
+    graph = "({0}[2] x) => (bool[2] y) {{ y = LessOrEqual(x, x) }}"
+    model, pruned = onnx_model(tmp_path / "m.onnx", graph.format("float")), tmp_path / "pruned.so"
+    offline_tare("prune", runtime(corpus), "--model", model, "-o", pruned, "--no-verify")
+    later = onnx_model(tmp_path / "later.onnx", graph.format("uint32"))
+    assert "Could not find an implementation" in run_directly(offline_tare, pruned, later, tmp_path)
+    offline_tare("audit", pruned, "--model", later, code=1)

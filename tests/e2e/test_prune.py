@@ -238,8 +238,7 @@ def test_refusals_write_nothing(tare, corpus, tmp_path):
     assert not report["written"]
     assert "assets/secret.tflite: this model cannot be read" in report["refusals"][0]
     assert (
-        "no TensorFlow Lite or ONNX"
-        in tare("prune", corpus("appium-settings-2.4.0.apk"), "-o", output, code=1).stderr
+        "library was found" in tare("prune", corpus("appium-settings-2.4.0.apk"), "-o", output, code=1).stderr
     )
     assert "takes a library" in tare("prune", corpus(FACE), "-o", output, code=2).stderr
     tare("prune", tmp_path / "app.apk", "-o", tmp_path / "app.apk", code=2)

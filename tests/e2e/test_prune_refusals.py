@@ -244,7 +244,7 @@ def test_a_library_whose_kernels_cannot_be_read(prune, mock, small_model):  # no
 
 
 def test_a_runtime_that_is_left_alone_is_a_refusal_if_it_is_the_only_one(prune, corpus, tiny, ops):
-    assert "prunes only TensorFlow Lite or ONNX Runtime" in prune.refusal(corpus("executorch-1.6.0.whl"))
+    assert "there is no model for it" in prune.refusal(corpus("executorch-1.6.0.whl"))
     library = {"lib/x86_64/libtiny.so": tiny().read_bytes()}
     assert "in an archive within the archive" in prune.refusal({"assets/plugin.apk": apk(library)}, *ops)
     larger = {"lib/x86_64/libtiny.so": tiny("-DFOREIGN").read_bytes()}

@@ -233,7 +233,7 @@ def test_a_library_with_no_runtime_is_stripped_and_packed(tare, corpus, listing,
     shutil.copy(corpus("tflite-gpu-2.14.0.aar", f"jni/{abi}/libtensorflowlite_gpu_jni.so"), original)
     (tmp_path / "debug").write_bytes(bytes(100_000))
     listing("objcopy", f"--add-section=.debug_info={tmp_path / 'debug'}", original)
-    assert "no TensorFlow Lite or ONNX" in tare("prune", original, "-o", output, code=1).stderr
+    assert "library was found" in tare("prune", original, "-o", output, code=1).stderr
     tare("prune", original, "-o", output, "--library", "libvendor.so", "--min-sdk", 24)
     assert output.stat().st_size < original.stat().st_size - 105_000
     check_as_androids_loader_does(output.read_bytes())
@@ -275,3 +275,14 @@ def test_a_library_with_bytes_that_no_section_accounts_for_is_refused(tare, corp
     assert "belong to no section" in tare("prune", *arguments, code=1).stderr
     library.write_bytes(content)
     tare("prune", *arguments)
+
+
+def test_the_demangler_goes_since_only_an_uncaught_exception_uses_it(tare, corpus, tmp_path):
+    original, pruned = (
+        corpus("tflite-2.16.1.aar", "jni/arm64-v8a/libtensorflowlite_jni.so"),
+        tmp_path / "out.so",
+    )
+    model = corpus("face_detection_short_range.tflite")
+    tare("prune", original, "--model", model, "-o", pruned, "--no-verify")
+    assert b"construction vtable for " in original.read_bytes()
+    assert b"construction vtable for " not in pruned.read_bytes()

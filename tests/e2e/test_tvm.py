@@ -297,3 +297,8 @@ def test_the_runtime_is_built_from_a_checkout(tare, recipe, tool, tmp_path):
     for each in built:
         outcomes = {check["name"]: check["outcome"] for check in each["checks"]}
         assert outcomes["exports"] == outcomes["page-size"] == "passed"
+
+
+def test_prune_leaves_a_compiled_model_alone(tare, link, tmp_path):
+    (tmp_path / "m.so").write_bytes(link())
+    assert "tare prunes only" in tare("prune", tmp_path / "m.so", "-o", tmp_path / "out.so", code=1).stderr

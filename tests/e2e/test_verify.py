@@ -429,4 +429,4 @@ def test_nothing_to_compare_is_bad_usage(tare, mock, corpus):
         "not being compared"
         in tare("verify", library, library, "--model", corpus("test_types_float.ort"), code=2).stderr
     )
-    assert "no TensorFlow Lite" in tare("verify", corpus("hermes-0.11.0.aar"), library, code=2).stderr
+    assert "library to verify" in tare("verify", corpus("hermes-0.11.0.aar"), library, code=2).stderr

@@ -36,14 +36,24 @@ std::string_view without_padding(std::string_view text) {
   }
 }
 
+std::string_view after_padding(std::string_view text) {
+  for (;;) {
+    const std::string_view rest = text.substr(std::min(text.find_first_not_of("\x66\x2e"), text.size()));
+    const auto* filler =
+        std::ranges::find_if(fillers, [&](std::string_view each) { return rest.starts_with(each); });
+    if (filler == std::end(fillers)) return text;
+    text = rest.substr(filler->size());
+  }
+}
+
 }  // namespace
 
 bool is_x86_padding(Bytes bytes) {
-  // Long padding may start with a jump over the rest.
+  // Long padding may start with a jump over the rest. The NDK's gold ends it in zeros.
   const std::string_view rest = without_padding(as_text(bytes));
   return rest.empty() ||
          (rest.size() == 2 && bytes[0] == opcodes::short_jump && bytes[1] == bytes.size() - 2) ||
-         std::ranges::count(bytes, 0) == std::ssize(bytes);
+         after_padding(as_text(bytes)).find_first_not_of('\0') == std::string_view::npos;
 }
 
 bool ends_x86_flow(const CodeRange& code, const Surroundings& /*around*/) {

@@ -41,7 +41,7 @@ std::span<const Relocation> find_methods(const Program& program, std::string_vie
     const auto header = std::ranges::find_if(slots, [&](const Relocation& slot) {
       return slot.target == in_type->address - word && continues_with_code(slot);
     });
-    if (header == slots.end()) continue;
+    if (header == slots.end() || program.object_at(header->address) == no_atom) continue;
     const uint64_t end = program.objects[program.object_at(header->address)].end;
     return program.image->relocations_in({header->address + word, end});
   }
