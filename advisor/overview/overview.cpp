@@ -57,6 +57,11 @@ std::optional<Forecast> pruned(const Inventory& inventory, const Library& librar
 
 std::optional<Forecast> rebuilt(const Inventory& /*inventory*/, const Library& library,
                                 const LibraryAdvice& advice) {
+  return after_default_recipe(library, advice);
+}
+
+std::optional<Forecast> rebuilt_with_same_flags(const Inventory& /*inventory*/, const Library& library,
+                                                const LibraryAdvice& advice) {
   const Forecast* slim = without_unused_code(library, advice);
   return slim == nullptr ? std::nullopt : std::optional(*slim);
 }
@@ -111,9 +116,10 @@ class Summariser {
         return now && saved != 0 ? std::optional(less(*now, saved)) : std::nullopt;
       };
       const auto saved_by = [&](Route route) { return saving_on(device, route).download_bytes.value_or(0); };
-      const uint64_t slimmed =
-          std::max(saved_by(rebuilt),
-                   total_saving(advice_.findings, &device.share.entries).download_bytes.value_or(0));
+      // The findings count the unused code, and not what the recipe's compiler flags save.
+      const uint64_t by_findings =
+          total_saving(advice_.findings, &device.share.entries).download_bytes.value_or(0);
+      const uint64_t slimmed = saved_by(rebuilt) + less(by_findings, saved_by(rebuilt_with_same_flags));
       const uint64_t further = less(saved_by(with_all_levers), saved_by(rebuilt));
       outlooks.push_back({.app = device.app,
                           .abi = device.share.abi,
@@ -134,7 +140,7 @@ class Summariser {
       actions.push_back({.id = "rebuild",
                          .title = "Rebuild the ML runtime without its unused " + rebuild.leaves_out,
                          .detail = "This writes a recipe that builds the runtime from its source, with only "
-                                   "what the models need. The recipe's other levers can save more.",
+                                   "what the models need, and optimised for size.",
                          .abi = device->share.abi,
                          .saving = rebuild.saving,
                          .basis = rebuild.basis,
@@ -265,12 +271,13 @@ class Summariser {
 Rebuild rebuild_of(const Inventory& inventory, const Advice& advice, const std::vector<size_t>& libraries) {
   Rebuild rebuild;
   for (const size_t i : libraries) {
-    const Forecast* slim = without_unused_code(inventory.libraries[i], advice.libraries[i]);
-    if (slim == nullptr) continue;
+    const std::optional<Forecast> slim = after_default_recipe(inventory.libraries[i], advice.libraries[i]);
+    if (!slim) continue;
     rebuild.saving += saving_at(inventory.libraries[i], *slim);
     merge_signs(rebuild.signs, advice.libraries[i].coverage.signs);
     rebuild.basis = std::max(rebuild.basis, slim->basis);
-    if (slim->lever == "dtypes") rebuild.leaves_out = "ops and types";
+    if (without_unused_code(inventory.libraries[i], advice.libraries[i])->lever == "dtypes")
+      rebuild.leaves_out = "ops and types";
   }
   return rebuild;
 }

@@ -46,7 +46,7 @@ struct Overview {
   std::vector<Action> actions;         // the best three: pruning if it leads, then by download saving
 };
 
-// What building some libraries again without their unused code gives, with the same compiler flags.
+// What the default recipe gives for some libraries.
 struct Rebuild {
   Saving saving{0, 0};
   Basis basis = Basis::predicted;  // the least sure of the libraries'

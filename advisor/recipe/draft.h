@@ -12,12 +12,17 @@
 
 namespace tare {
 
+struct RecipeWriter;
+
 struct Draft {
   const Inventory& inventory;
   const RecipeOptions& options;
   const Runtime& runtime;
+  const RecipeWriter& writer;  // the runtime's, or a variant of it
   Needs needs;
   std::vector<const Library*> originals;  // parallel to recipe.originals
+  // Those that hold the runtime among other code, if there is no original. Their own build gets the op list.
+  std::vector<const Library*> larger_libraries;
   RuntimeRecipe recipe;
   bool changes_version = false;  // the slim library is of another version than the app's
 
@@ -88,9 +93,23 @@ struct RecipeWriter {
   bool (*outlives_drop)(std::string_view lower_case_symbol) = nullptr;
   std::string android_only_export;  // which a build of the same recipe for this machine lacks
   bool reads_model_files = false;   // write() needs Model::file
+  // The files that the build of a larger library can use, as templates/hand_over.md.in explains.
+  std::set<std::string> hand_over_files;
+
+  // For a runtime with a second repository: the writer that suits these inputs, or null for this one.
+  const RecipeWriter* (*variant_for)(const Inventory&, const RecipeOptions&) = nullptr;
+  // A variant's own title, its folder of templates, and the libraries that it builds though they count as
+  // larger.
+  std::string title;
+  std::string templates;
+  bool (*builds_all_of)(const Library&) = nullptr;
 };
 
 inline constexpr std::array<std::string_view, 4> android_abis{"arm64-v8a", "armeabi-v7a", "x86_64", "x86"};
+
+inline const std::string& title_of(const Draft& draft) {
+  return draft.writer.title.empty() ? draft.runtime.title : draft.writer.title;
+}
 
 // The folder that a recipe's README clones the source into.
 inline std::string checkout_of(const Runtime& runtime) {

@@ -16,6 +16,9 @@ std::vector<std::string> droppable_features();
 // The profile's levers, less those that the options leave alone.
 std::set<std::string> chosen_levers(const RecipeOptions& options);
 
+// With the first alone, GNU ld ends the read-only relocated data inside a 16 KB page.
+inline constexpr std::string_view page_size_flag = "-Wl,-z,max-page-size=16384,-z,common-page-size=16384";
+
 // For GCC and Clang. Every way to build a recipe takes its flags from here.
 struct Flags {
   std::vector<std::string> compile;
@@ -24,11 +27,5 @@ struct Flags {
 };
 
 Flags flags_for(const RuntimeRecipe& recipe, const std::string& profile);
-
-// The size that the ladder gives when only these levers are pulled, and these parts dropped; nothing without
-// the op whitelist.
-std::optional<Forecast> expected_size(const std::vector<Forecast>& ladder,
-                                      const std::set<std::string>& levers,
-                                      std::span<const OptionalPart> dropped = {});
 
 }  // namespace tare

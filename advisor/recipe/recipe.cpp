@@ -35,6 +35,17 @@ std::vector<const Runtime*> wanted_runtimes(const Inventory& inventory, const Re
       "FILE");
 }
 
+// A library that is the runtime alone if there is one, or else one that has it as a part.
+const Library* leading_library(const Inventory& inventory, const Runtime& runtime) {
+  const Library* found = nullptr;
+  for (const Library& library : inventory.libraries) {
+    if (library.holds(runtime) &&
+        (found == nullptr || (found->runtime->embedded && !library.runtime->embedded)))
+      found = &library;
+  }
+  return found;
+}
+
 Needs needs_for_recipe(const Inventory& inventory, const Runtime& runtime) {
   const auto own_way = runtime.recipe->find_needs;
   return own_way != nullptr ? own_way(inventory) : find_needs(inventory, runtime);
@@ -87,12 +98,12 @@ void add_shared_fields(Draft& draft, const Runtime& runtime) {
   std::erase_if(accelerators, [&](const std::string& name) { return !recipe.features.contains({name}); });
   fields.texts.insert(
       {{"runtime", runtime.name},
-       {"title", runtime.title},
-       {"repository", runtime.recipe->repository},
+       {"title", title_of(draft)},
+       {"repository", draft.writer.repository},
        {"version", recipe.version},
        {"version_tag", "v" + recipe.version},
-       {"source_option", runtime.recipe->source_marker.empty() ? "" : " --source " + checkout_of(runtime)},
-       {"source_marker", runtime.recipe->source_marker},
+       {"source_option", draft.writer.source_marker.empty() ? "" : " --source " + checkout_of(runtime)},
+       {"source_marker", draft.writer.source_marker},
        {"min_sdk", std::to_string(recipe.min_sdk)},
        {"first_abi", recipe.abis.front()},
        {"abi_words", join(recipe.abis, " ")},
@@ -106,7 +117,7 @@ void add_shared_fields(Draft& draft, const Runtime& runtime) {
                        {"names_dependency",
                         fields.texts.contains("dependency") &&
                             (recipe.version_is_assumed || draft.changes_version || recipe.originals.empty())},
-                       {"uses_cmake_driver", runtime.recipe->uses_cmake_driver},
+                       {"uses_cmake_driver", draft.writer.uses_cmake_driver},
                        {"has_originals", !recipe.originals.empty()},
                        {"has_droppable", !accelerators.empty()},
                        {"has_notes", !recipe.notes.empty()}});
@@ -140,42 +151,80 @@ void take_host_results(const HostResults& host, Draft& draft) {
   }
 }
 
-std::string build_script(const Draft& draft, const Runtime& runtime) {
+std::string own_template(const Draft& draft, std::string_view name) {
+  return fmt::format("{}/{}", draft.writer.templates.empty() ? draft.runtime.name : draft.writer.templates,
+                     name);
+}
+
+std::string build_script(const Draft& draft) {
   std::string script = render("common/settings.bash.in", draft.fields);
-  script += render(runtime.name + "/steps.bash.in", draft.fields);
-  if (runtime.recipe->uses_cmake_driver) script += recipe_template("common/cmake.bash.in");
+  script += render(own_template(draft, "steps.bash.in"), draft.fields);
+  if (draft.writer.uses_cmake_driver) script += recipe_template("common/cmake.bash.in");
   return script.append(recipe_template("common/driver.bash.in"));
 }
 
-std::string readme_part(Fields fields, const Runtime& runtime) {
+std::string readme_part(const Draft& draft) {
+  Fields fields = draft.fields;
+  if (!draft.larger_libraries.empty())
+    return render("common/hand_over.md.in", fields) + render(own_template(draft, "hand_over.md.in"), fields);
   for (const std::string step : {"tools", "source", "try", "ship"}) {
-    const std::string folder = runtime.recipe->own_steps.contains(step) ? runtime.name : "common";
-    fields.texts[step + "_step"] = trim(render(fmt::format("{}/{}.md.in", folder, step), fields));
+    const std::string name = step + ".md.in";
+    const std::string path =
+        draft.writer.own_steps.contains(step) ? own_template(draft, name) : "common/" + name;
+    fields.texts[step + "_step"] = trim(render(path, fields));
   }
-  if (runtime.recipe->benchmark_arguments != nullptr)
+  if (draft.writer.benchmark_arguments != nullptr)
     fields.texts["try_step"].append("\n\n").append(trim(render("common/benchmark.md.in", fields)));
   fields.flags["has_ship_step"] = !fields.texts["ship_step"].empty();
-  return render("common/runtime.md.in", fields) + render(runtime.name + "/upstream.md.in", fields);
+  return render("common/runtime.md.in", fields) + render(own_template(draft, "upstream.md.in"), fields);
+}
+
+// Only the larger library's own build can slim it, so the recipe keeps what that build can use.
+void hand_over(Draft& draft) {
+  std::erase_if(draft.files,
+                [&](const auto& file) { return !draft.writer.hand_over_files.contains(file.first); });
+  std::set<std::string> names;
+  for (const Library* library : draft.larger_libraries) names.emplace(base_name(library->path));
+  for (const std::string& name : names) {
+    draft.fields.lists["larger_libraries"].push_back(markdown_code(name, false));
+    draft.fields.texts["library_options"] += " --library " + shell_word(name);
+  }
+  draft.fields.texts["compile_flags"] = join(draft.flags.compile, " ");
+  draft.fields.texts["link_flags"] = join(draft.flags.link, " ");
+  if (draft.recipe.android) draft.fields.texts["link_flags"] += " " + join(draft.flags.android_link, " ");
+  draft.recipe.libraries.clear();
+  draft.recipe.notes = {
+      fmt::format("It is a part of {}, so these files are for whoever builds that. With no source, "
+                  "use tare prune{}.",
+                  join(names, ", "), draft.fields.texts["library_options"])};
+}
+
+const RecipeWriter& writer_for(const Inventory& inventory, const RecipeOptions& options,
+                               const Runtime& runtime) {
+  const auto variant_for = runtime.recipe->variant_for;
+  const RecipeWriter* variant = variant_for != nullptr ? variant_for(inventory, options) : nullptr;
+  return variant != nullptr ? *variant : *runtime.recipe;
 }
 
 Draft write_draft(const Inventory& inventory, const Advice& advice, const RecipeOptions& options,
                   const Runtime& runtime, const HostResults& host) {
-  Draft draft{inventory, options, runtime, needs_for_recipe(inventory, runtime)};
+  Draft draft{inventory, options, runtime, writer_for(inventory, options, runtime),
+              needs_for_recipe(inventory, runtime)};
   refuse_unknown_ops(draft.needs, inventory, runtime);
   RuntimeRecipe& recipe = draft.recipe;
   recipe = {
-      .name = runtime.name, .source_marker = runtime.recipe->source_marker, .levers = chosen_levers(options)};
-  if (!runtime.recipe->levers.empty())
+      .name = runtime.name, .source_marker = draft.writer.source_marker, .levers = chosen_levers(options)};
+  if (!draft.writer.levers.empty())
     std::erase_if(recipe.levers,
-                  [&](const std::string& lever) { return !runtime.recipe->levers.contains(lever); });
+                  [&](const std::string& lever) { return !draft.writer.levers.contains(lever); });
   for (const Model* model : draft.needs.models) recipe.models.push_back(*model);
   if (host.runtime == &runtime) take_host_results(host, draft);
   for (const Need& need : draft.needs.ops) recipe.ops.push_back(need.op);
   choose_targets(draft, advice);
 
   draft.flags = flags_for(recipe, options.profile);
-  runtime.recipe->write(draft);
-  if (runtime.recipe->uses_cmake_driver) {
+  draft.writer.write(draft);
+  if (draft.writer.uses_cmake_driver) {
     draft.defines.push_back("-DTARE_COMPILE_FLAGS=" + join(draft.flags.compile, " "));
     draft.defines.push_back("-DTARE_LINK_FLAGS=" + join(draft.flags.link, " "));
     draft.defines.push_back("-DTARE_ANDROID_LINK_FLAGS=" + join(draft.flags.android_link, " "));
@@ -183,8 +232,9 @@ Draft write_draft(const Inventory& inventory, const Advice& advice, const Recipe
   }
   add_shared_fields(draft, runtime);
   for (const auto& [name, path] : draft.templates) draft.files[name] = render(path, draft.fields);
-  if (runtime.recipe->benchmark_arguments != nullptr) draft.files["benchmark.sh"] = benchmark_script(draft);
-  draft.files["build.sh"] = build_script(draft, runtime);
+  if (draft.writer.benchmark_arguments != nullptr) draft.files["benchmark.sh"] = benchmark_script(draft);
+  draft.files["build.sh"] = build_script(draft);
+  if (!draft.larger_libraries.empty()) hand_over(draft);
   return draft;
 }
 
@@ -196,14 +246,10 @@ std::vector<Sign> signs_against_recipe(const Inventory& inventory, const RecipeO
   bool has_known_ops = false;
   for (const Runtime* wanted : wanted_runtimes(inventory, options)) {
     const Runtime& runtime = *wanted;
-    const auto shared = std::ranges::find_if(inventory.libraries, [&](const Library& library) {
-      return library.holds(runtime) && !library.runtime->embedded;
-    });
     const Needs needs = needs_for_recipe(inventory, runtime);
     has_known_ops |= needs.known;
-    merge_signs(
-        needs.known ? signs : without_model,
-        find_signs(inventory, runtime, shared == inventory.libraries.end() ? nullptr : &*shared, needs));
+    merge_signs(needs.known ? signs : without_model,
+                find_signs(inventory, runtime, leading_library(inventory, runtime), needs));
   }
   return has_known_ops ? signs : without_model;
 }
@@ -222,7 +268,7 @@ Recipe make_recipe(const Inventory& inventory, const Advice& advice, const Recip
     try {
       const Draft draft = write_draft(inventory, advice, options, runtime, host);
       for (const auto& [name, text] : draft.files) recipe.files[runtime.name + "/" + name] = text;
-      readme.texts["runtimes"] += readme_part(draft.fields, runtime);
+      readme.texts["runtimes"] += readme_part(draft);
       recipe.runtimes.push_back(draft.recipe);
     } catch (const Error& error) {
       refusals.emplace_back(error.what());

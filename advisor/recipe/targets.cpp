@@ -4,6 +4,7 @@
 
 #include "advisor/needs/neighbours.h"
 #include "advisor/recipe/draft.h"
+#include "advisor/savings/ladder.h"
 #include "analyzer/elf/image.h"
 #include "analyzer/package/app.h"
 #include "analyzer/support/error.h"
@@ -44,12 +45,13 @@ void add_once(std::vector<std::string>& list, const std::string& item) {
 
 std::string objection_to(const Library& library, const Draft& draft) {
   if (library.exports.empty() && !library.image->damage.empty()) return "it is too damaged to read";
-  if (library.runtime->embedded) return "it holds other code besides the runtime";
+  const auto builds_all_of = draft.writer.builds_all_of;
+  if (builds_all_of != nullptr ? !builds_all_of(library) : library.runtime->embedded)
+    return "it holds other code besides the runtime";
   if (!is_plain(base_name(library.path), "._+-") || !is_plain(library.abi, "_-"))
     return "its name has characters that a build cannot take";
-  if (draft.runtime.recipe->objection != nullptr) {
-    if (std::string objection = draft.runtime.recipe->objection(library); !objection.empty())
-      return objection;
+  if (draft.writer.objection != nullptr) {
+    if (std::string objection = draft.writer.objection(library); !objection.empty()) return objection;
   }
   for (const Library* other : draft.originals) {
     if (other->android != library.android) return "it is for another system than " + other->path;
@@ -70,11 +72,7 @@ std::optional<Forecast> size_to_expect(const Library& library, const LibraryAdvi
     if (part == advice.optional_parts.end()) return std::nullopt;
     dropped.push_back(*part);
   }
-  std::set<std::string> levers = draft.recipe.levers;
-  if (levers.contains("components") && !features.contains(feature::webgpu) &&
-      !features.contains(feature::telemetry))
-    levers.insert("minimal");
-  return expected_size(advice.ladder, levers, dropped);
+  return expected_size(advice.ladder, draft.recipe.levers, features, dropped);
 }
 
 void choose_originals(Draft& draft, const Advice& advice) {
@@ -103,6 +101,13 @@ void choose_originals(Draft& draft, const Advice& advice) {
       }
     }
   }
+  if (draft.originals.empty() && !draft.writer.hand_over_files.empty()) {
+    for (const Library& library : draft.inventory.libraries) {
+      if (library.holds(draft.runtime) && library.runtime->embedded)
+        draft.larger_libraries.push_back(&library);
+    }
+    if (!draft.larger_libraries.empty()) return;
+  }
   if (draft.originals.empty() && !objections.empty())
     throw Error("{}. Give the models alone for an op list to use in its own build", objections.front());
   for (const std::string& objection : objections) draft.recipe.notes.push_back(objection + ".");
@@ -123,36 +128,43 @@ std::vector<const Library*> host_libraries(const Draft& draft) {
 void choose_version(Draft& draft) {
   RuntimeRecipe& recipe = draft.recipe;
   std::string found;
-  for (const Library* library : draft.originals) found = library->runtime->version.value_or(found);
+  // A variant numbers its releases in its own way, which its libraries do not tell.
+  if (&draft.writer == draft.runtime.recipe) {
+    for (const Library* library : draft.originals) found = library->runtime->version.value_or(found);
+  }
+  for (const Library* library : draft.larger_libraries) {
+    const std::string version = library->runtime->version.value_or("");
+    if (!is_older(version, draft.writer.oldest_version)) found = version;
+  }
   std::string asked = draft.options.runtime_version;
   for (const Library* library : host_libraries(draft)) {
     const std::string version = library->runtime->version.value_or("");
-    if (asked.empty() && !is_older(version, draft.runtime.recipe->oldest_version)) asked = version;
+    if (asked.empty() && !is_older(version, draft.writer.oldest_version)) asked = version;
   }
   const std::vector<int> numbers = version_numbers(asked.empty() ? found : asked);
-  if (!asked.empty() && (numbers.size() < 2 || is_older(asked, draft.runtime.recipe->oldest_version)))
-    throw Error("--runtime-version {}: give a version of {} from {} on", asked, draft.runtime.title,
-                draft.runtime.recipe->oldest_version);
+  if (!asked.empty() && (numbers.size() < 2 || is_older(asked, draft.writer.oldest_version)))
+    throw Error("--runtime-version {}: give a version of {} from {} on", asked, title_of(draft),
+                draft.writer.oldest_version);
 
   if (numbers.size() < 2) {
-    recipe.version = draft.runtime.recipe->assume_version(draft.needs);
+    recipe.version = draft.writer.assume_version(draft.needs);
     recipe.version_is_assumed = true;
     recipe.notes.push_back(
         fmt::format("Assumed {} {}, as no library tells its version: --runtime-version sets it. The app's "
                     "Java classes or C bindings must be of the version that you build.",
-                    draft.runtime.title, recipe.version));
+                    title_of(draft), recipe.version));
     return;
   }
   recipe.version = fmt::format("{}.{}.{}", numbers[0], numbers[1], numbers.size() > 2 ? numbers[2] : 0);
-  if (const std::string& whole = asked.empty() ? found : asked; draft.runtime.recipe->keeps_version_suffix) {
-    if (!is_plain(whole, ".+-")) throw Error("'{}' is not a version of {}", whole, draft.runtime.title);
+  if (const std::string& whole = asked.empty() ? found : asked; draft.writer.keeps_version_suffix) {
+    if (!is_plain(whole, ".+-")) throw Error("'{}' is not a version of {}", whole, title_of(draft));
     recipe.version = whole;
   }
-  if (is_older(recipe.version, draft.runtime.recipe->oldest_version)) {
+  if (is_older(recipe.version, draft.writer.oldest_version)) {
     throw Error(
         "the app has {} {}, and a slim build needs {} or later, which the app's code may not work with: "
         "update the dependency first, or name the version that you will move to with --runtime-version",
-        draft.runtime.title, recipe.version, draft.runtime.recipe->oldest_version);
+        title_of(draft), recipe.version, draft.writer.oldest_version);
   }
   draft.changes_version = !found.empty() && full_version(found) != full_version(recipe.version);
   if (!draft.changes_version) return;
@@ -161,7 +173,7 @@ void choose_version(Draft& draft) {
       "The app has {} {}, and this recipe builds {}. Whatever calls it must move to that version too: the "
       "Gradle dependency, or C and FFI bindings, whose structs (such as the GPU options) change between "
       "versions.",
-      draft.runtime.title, found, recipe.version));
+      title_of(draft), found, recipe.version));
 }
 
 void choose_abis(Draft& draft) {
@@ -172,7 +184,8 @@ void choose_abis(Draft& draft) {
     add_once(recipe.libraries, original.library);
   }
   if (!recipe.originals.empty()) return;
-  for (const Library* library : host_libraries(draft)) {
+  for (const Library* library :
+       draft.larger_libraries.empty() ? host_libraries(draft) : draft.larger_libraries) {
     recipe.android = library->android;
     add_once(recipe.abis, library->abi);
   }
@@ -198,9 +211,8 @@ void choose_min_sdk(Draft& draft) {
     if (stated && !(asked && app.kind == AppKind::aar))
       min_sdk = std::min(*stated, min_sdk.value_or(*stated));
   }
-  const int usual = draft.runtime.recipe->usual_min_sdk != nullptr
-                        ? draft.runtime.recipe->usual_min_sdk(recipe.version)
-                        : oldest_ndk_api;
+  const int usual =
+      draft.writer.usual_min_sdk != nullptr ? draft.writer.usual_min_sdk(recipe.version) : oldest_ndk_api;
   recipe.min_sdk = std::max(min_sdk.value_or(usual), oldest_ndk_api);
   if (!recipe.android) return;
   if (!min_sdk) {
@@ -220,14 +232,15 @@ void choose_min_sdk(Draft& draft) {
 void choose_features(Draft& draft) {
   Features& features = draft.recipe.features;
   for (const Library* library : draft.originals) features.insert(library->runtime->features);
-  if (draft.originals.empty() && draft.runtime.recipe->usual_features != nullptr)
-    features = draft.runtime.recipe->usual_features(draft.recipe.version);
+  for (const Library* library : draft.larger_libraries) features.insert(library->runtime->features);
+  if (draft.originals.empty() && draft.larger_libraries.empty() && draft.writer.usual_features != nullptr)
+    features = draft.writer.usual_features(draft.recipe.version);
   for (const std::string& feature : draft.options.drop) features.erase({feature});
 }
 
 bool belongs_to_dropped(std::string_view name, const Draft& draft) {
   const std::string symbol = lower_case(name);
-  const auto outlives = draft.runtime.recipe->outlives_drop;
+  const auto outlives = draft.writer.outlives_drop;
   const auto is_named = [&](const std::string& part) { return symbol.find(part) != std::string::npos; };
   return (outlives == nullptr || !outlives(symbol)) && std::ranges::any_of(draft.options.drop, is_named);
 }
@@ -240,8 +253,8 @@ void choose_exports(Draft& draft) {
       const Library* importer = importer_among(neighbours, symbol);
       // Another version has another API, but what the app's other libraries import must be there all the
       // same.
-      const bool is_promised = draft.runtime.recipe->is_api != nullptr &&
-                               draft.runtime.recipe->is_api(symbol) && !draft.changes_version;
+      const bool is_promised =
+          draft.writer.is_api != nullptr && draft.writer.is_api(symbol) && !draft.changes_version;
       if ((importer == nullptr && !is_promised) || !is_plain(symbol, "_")) continue;
       if (importer != nullptr && draft.changes_version) {
         add_once(draft.recipe.notes,

@@ -5,6 +5,7 @@
 #include "advisor/savings/ladder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "advisor/savings/optional_parts.h"
 #include "advisor/savings/saving_rules.h"
@@ -15,6 +16,10 @@ namespace {
 
 double number(std::string_view text) {
   return std::stod(std::string(text));
+}
+
+uint64_t scaled(uint64_t size, uint64_t after, uint64_t before) {
+  return before == 0 ? size : size * after / before;
 }
 
 bool is_open(std::string_view lever, const Library& library, const Needs& needs) {
@@ -75,6 +80,38 @@ const Forecast* without_unused_code(const Library& library, const LibraryAdvice&
   const auto types = std::ranges::find(advice.ladder, "dtypes", &Forecast::lever);
   const bool lists_types = !library.runtime->element_types.empty() && types != advice.ladder.end();
   return lists_types ? &*types : &advice.ladder.front();
+}
+
+std::optional<Forecast> expected_size(const std::vector<Forecast>& ladder, std::set<std::string> levers,
+                                      const Features& features, std::span<const OptionalPart> dropped) {
+  if (ladder.empty() || !levers.contains("ops")) return std::nullopt;
+  if (levers.contains("components") && !features.contains(feature::webgpu) &&
+      !features.contains(feature::telemetry))
+    levers.insert("minimal");
+  Forecast result = ladder.front();
+  const auto drop_parts = [&] {
+    if (!dropped.empty()) result = without_parts(result, std::exchange(dropped, {}));
+  };
+  for (size_t i = 1; i < ladder.size(); ++i) {
+    const Forecast& before = ladder[i - 1];
+    const Forecast& forecast = ladder[i];
+    if (forecast.lever != "dtypes") drop_parts();
+    if (forecast.lever == "components" || !levers.contains(forecast.lever)) continue;
+    result.lever = forecast.lever;
+    result.basis = forecast.basis;
+    result.bytes_after = scaled(result.bytes_after, forecast.bytes_after, before.bytes_after);
+    auto& download = result.download_bytes_after;
+    if (download && forecast.download_bytes_after && before.download_bytes_after)
+      download = scaled(*download, *forecast.download_bytes_after, *before.download_bytes_after);
+  }
+  drop_parts();
+  return result;
+}
+
+std::optional<Forecast> after_default_recipe(const Library& library, const LibraryAdvice& advice) {
+  if (!library.runtime) return std::nullopt;
+  return expected_size(advice.ladder, {"ops", "dtypes", "components", "os", "lto"},
+                       library.runtime->features);
 }
 
 Saving saving_at(const Library& library, const Forecast& forecast) {

@@ -21,6 +21,14 @@ Forecast without_parts(const Forecast& forecast, std::span<const OptionalPart> p
 // types are a list of the whole build, "dtypes". Null if no saving can be claimed.
 const Forecast* without_unused_code(const Library& library, const LibraryAdvice& advice);
 
+// The size that the ladder gives when only these levers are pulled, and these parts dropped, which leaves
+// these features; nothing without the op whitelist.
+std::optional<Forecast> expected_size(const std::vector<Forecast>& ladder, std::set<std::string> levers,
+                                      const Features& features, std::span<const OptionalPart> dropped = {});
+
+// What `tare recipe` states when it is given no option, and so what the audit promises for that command.
+std::optional<Forecast> after_default_recipe(const Library& library, const LibraryAdvice& advice);
+
 Saving saving_at(const Library& library, const Forecast& forecast);
 
 }  // namespace tare

@@ -159,7 +159,8 @@ class AuditWriter {
       lead_with(pruning->saving, Basis::predicted, "pruning the unused ops, with no compiler",
                 pruning->command);
       line({{"Or rebuild: ", Tone::strong},
-            fmt::format("{}, without the unused {}: ", amount(rebuild.saving), rebuild.leaves_out),
+            fmt::format("{}{}, without the unused {}: ", rebuild.basis == Basis::rough ? "roughly " : "",
+                        amount(rebuild.saving), rebuild.leaves_out),
             code(recipe)});
     } else {
       lead_with(rebuild.saving, rebuild.basis, "rebuilding without the unused " + rebuild.leaves_out, recipe);

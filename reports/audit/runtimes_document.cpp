@@ -20,13 +20,13 @@ std::string ops_kept(const Instance& runtime, const Coverage& coverage) {
 }
 
 std::vector<Text> runtime_row(const Library& library, const LibraryAdvice& advice) {
-  const Forecast* slim = without_unused_code(library, advice);
+  const std::optional<Forecast> slim = after_default_recipe(library, advice);
   return {library.abi,
           ops_kept(*library.runtime, advice.coverage),
           size_text(library.bytes),
-          slim != nullptr ? size_text(slim->bytes_after) : size_text({}),
+          slim ? size_text(slim->bytes_after) : size_text({}),
           size_text(library.download_bytes),
-          slim != nullptr ? size_text(slim->download_bytes_after) : size_text({})};
+          slim ? size_text(slim->download_bytes_after) : size_text({})};
 }
 
 void write_ladder(const std::vector<Forecast>& ladder, Document& document) {
@@ -72,9 +72,9 @@ void write_kept(const Coverage& coverage, Document& document) {
 }
 
 void write_details(const Library& library, const LibraryAdvice& advice, bool shows_all, Document& document) {
-  const std::string_view basis = name_of(without_unused_code(library, advice)->basis);
-  document.emplace_back(
-      Line{{{fmt::format("Slim sizes are {}. For {}:", basis, library.abi), Tone::faint}}, 2});
+  const std::string_view basis = name_of(after_default_recipe(library, advice).value_or(Forecast()).basis);
+  document.emplace_back(Line{
+      {{fmt::format("Slim sizes are {}, for tare recipe. For {}:", basis, library.abi), Tone::faint}}, 2});
   write_ladder(advice.ladder, document);
   write_largest_unused(advice, shows_all ? 20 : 3, document);
   write_kept(advice.coverage, document);

@@ -35,7 +35,7 @@ std::string build_command(const Recipe& recipe, const std::string& directory) {
   std::string sources;
   for (const RuntimeRecipe& runtime : recipe.runtimes) {
     const std::string checkout = checkout_of(runtime_named(runtime.name));
-    if (!runtime.source_marker.empty() && checkouts.insert(checkout).second)
+    if (!runtime.source_marker.empty() && !runtime.libraries.empty() && checkouts.insert(checkout).second)
       sources += " --source " + checkout;
   }
   return fmt::format("tare build {}{} -o slim", shell_path(directory), sources);
@@ -73,6 +73,12 @@ Document recipe_document(const Recipe& recipe, const std::string& directory) {
   Document document;
   for (const RuntimeRecipe& runtime : recipe.runtimes) write_runtime_recipe(runtime, document);
   document.emplace_back(Heading{});
+  if (std::ranges::all_of(recipe.runtimes,
+                          [](const RuntimeRecipe& each) { return each.libraries.empty(); })) {
+    document.emplace_back(
+        Line{{"Read ", code(directory + "/README.md"), " for what to change in that build."}});
+    return document;
+  }
   document.emplace_back(
       Line{{"Read ", code(directory + "/README.md"), " for the tools and the source. Then:"}});
   document.emplace_back(Line{{code(build_command(recipe, directory))}, 2});

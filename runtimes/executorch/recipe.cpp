@@ -122,7 +122,8 @@ void choose_extensions(Draft& draft) {
   draft.add_switch("EXECUTORCH_BUILD_EXTENSION_TRAINING",
                    draft.keeps(feature::training) || draft.options.training);
   draft.add_switch("EXECUTORCH_BUILD_EXECUTOR_RUNNER", false);
-  draft.add_switch("EXECUTORCH_OPTIMIZE_SIZE", draft.pulls("os"));
+  // From 1.2 on this also turns exceptions off, which the JNI code throws. The recipe has its own -Os.
+  draft.add_switch("EXECUTORCH_OPTIMIZE_SIZE", false);
 }
 
 void write(Draft& draft) {

@@ -42,18 +42,19 @@ std::vector<std::string> flex_entry_points(std::string_view library) {
 
 }  // namespace
 
-const RecipeWriter flex_recipe{.repository = "tensorflow/tensorflow",
-                               .source_marker = std::string(tensorflow_source_marker),
-                               .oldest_version = "2.4.0",
-                               .is_api = is_tensorflow_api,
-                               .assume_version = [](const Needs&) { return std::string(tested_tensorflow); },
-                               .write = write_flex,
-                               .entry_points = flex_entry_points,
-                               .symbol_marks = {"10tensorflow"},
-                               .own_steps = {"tools", "source", "try"},
-                               .levers = {"ops", "dtypes", "os", "gc"},
-                               .is_called_for = needs_flex,
-                               .benchmark_arguments = tflite_benchmark_arguments,
-                               .own_checkout = "tflite-source"};
+const RecipeWriter flex_recipe{
+    .repository = "tensorflow/tensorflow",
+    .source_marker = std::string(tensorflow_source_marker),
+    .oldest_version = "2.4.0",
+    .is_api = is_tensorflow_api,
+    .assume_version = [](const Needs&) { return std::string(usual_tflite_version); },
+    .write = write_flex,
+    .entry_points = flex_entry_points,
+    .symbol_marks = {"10tensorflow"},
+    .own_steps = {"tools", "source", "try"},
+    .levers = {"ops", "dtypes", "os", "gc"},
+    .is_called_for = needs_flex,
+    .benchmark_arguments = tflite_benchmark_arguments,
+    .own_checkout = "tflite-source"};
 
 }  // namespace tare

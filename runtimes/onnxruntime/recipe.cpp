@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "advisor/recipe/benchmark.h"
+#include "analyzer/ml/clues.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
 #include "runtimes/onnxruntime/release_limits.h"
@@ -20,6 +21,12 @@ std::string objection(const Library& library) {
                                         "WebGpuExecutionProvider"};
   for (const Registration& registration : library.runtime->registrations)
     if (!buildable.contains(registration.provider)) return "it has the " + registration.provider;
+  // These compile whole graphs, and so register no kernel. Their sources' names are in their error messages.
+  for (const char* provider : {"qnn", "snpe", "vsinpu", "rknpu", "acl", "armnn", "openvino"}) {
+    if (has_text(*library.image, {fmt::format("core/providers/{}/", provider)}))
+      return fmt::format("it has the {} provider, which needs its vendor's SDK; tare prune keeps that",
+                         provider);
+  }
   return "";
 }
 
@@ -153,6 +160,10 @@ void write(Draft& draft) {
   draft.fields.texts["dependency"] = "com.microsoft.onnxruntime:onnxruntime-android:" + recipe.version;
   draft.fields.texts["configuration"] = configuration;
   draft.fields.lists["build_py_flags"] = flags;
+  std::erase_if(flags, [](const std::string& flag) {
+    return is_one_of(flag, {"--build_shared_lib", "--skip_tests", "--disable_rtti"});
+  });
+  draft.fields.lists["slimming_flags"] = flags;
   draft.fields.flags["selects_ops"] = draft.pulls("ops");
   draft.files["required_operators.config"] = onnxruntime_config(draft.needs, draft.pulls("dtypes"));
   draft.files["slim.cmake"] = recipe_template("onnxruntime/slim.cmake");
@@ -174,6 +185,7 @@ const RecipeWriter onnxruntime_recipe{
     .symbol_marks = {"Mlas", "xnn_", "11onnxruntime"},
     .uses_cmake_driver = true,
     .benchmark_arguments = no_benchmark_arguments,
-    .android_only_export = "OrtSessionOptionsAppendExecutionProvider_Nnapi"};
+    .android_only_export = "OrtSessionOptionsAppendExecutionProvider_Nnapi",
+    .hand_over_files = {"required_operators.config"}};
 
 }  // namespace tare

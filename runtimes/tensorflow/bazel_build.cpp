@@ -32,7 +32,7 @@ std::vector<std::string> bazel_flags(const Draft& draft) {
     flags.insert(flags.end(),
                  {"--copt=-ffunction-sections", "--copt=-fdata-sections", "--linkopt=-Wl,--gc-sections"});
   flags.emplace_back("--linkopt=-s");
-  if (draft.recipe.android) flags.emplace_back("--linkopt=-Wl,-z,max-page-size=16384");
+  if (draft.recipe.android) flags.push_back(fmt::format("--linkopt={}", page_size_flag));
   return flags;
 }
 

@@ -31,6 +31,8 @@ std::map<uint64_t, unsigned> count_version_arguments(const Program& program,
 void read_tflite_kernels(const Program& program, Instance& runtime, Workers& /*workers*/) {
   runtime.version = version_near(
       program, exports_ending(program, {"TfLiteVersion", "_runtimeVersion", "_nativeRuntimeVersion"}));
+  // 2.21 and LiteRT 2.2 were released with the number of 2.19, which has no such type.
+  if (runtime.version == "2.19.0" && has_text(*program.image, {"UINT4"})) runtime.version = "2.21.0";
 
   const std::vector<Addition> additions = find_additions(
       program, runtime.step_limit, [&](bool had_added) { note_run_cut_short(runtime, had_added); });

@@ -3,38 +3,18 @@
 #include "advisor/recipe/benchmark.h"
 #include "analyzer/support/error.h"
 #include "analyzer/support/text.h"
-#include "runtimes/files.h"
+#include "runtimes/tflite/kernel_selection.h"
 #include "runtimes/tflite/runtime.h"
 
 namespace tare {
 namespace {
-
-// The two series that tflite_kernels.tsv describes. LiteRT 2.2.0 is built on TensorFlow 2.21.
-constexpr std::string_view tested_version = "2.14.0";
-constexpr std::string_view recent_version = "2.21.0";
-
-struct Kernel {
-  std::string function;
-  int first_version = 1;
-  int last_when_tested = 0;
-  int last_recently = 0;
-};
-
-std::map<OpId, Kernel> upstream_kernels() {
-  const auto number = [](std::string_view text) { return std::stoi(std::string(text)); };
-  std::map<OpId, Kernel> kernels;
-  for (const auto& row : runtime_table("tflite/data/kernels.tsv")) {
-    kernels[{std::string(row[0]), std::string(row[1])}] = {std::string(row[2]), number(row[3]),
-                                                           number(row[4]), number(row[5])};
-  }
-  return kernels;
-}
 
 bool is_api(std::string_view symbol) {
   return symbol.starts_with("TfLite") || symbol.starts_with("Java_") || symbol.starts_with("JNI_");
 }
 
 std::vector<std::string> entry_points(std::string_view library) {
+  if (library == "libLiteRt.so") return {"LiteRtCreateCompiledModel"};
   if (library.find("_jni") == std::string_view::npos) return {"TfLiteInterpreterInvoke"};
   return {"TfLiteInterpreterInvoke", "Java_org_tensorflow_lite_NativeInterpreterWrapper_run"};
 }
@@ -52,85 +32,7 @@ std::string objection(const Library& library) {
 }
 
 std::string assume_version(const Needs& needs) {
-  for (const auto& [op, kernel] : upstream_kernels()) {
-    const Need* need = needs.find(op);
-    if (need != nullptr && (need->versions.empty() ? 1 : *need->versions.rbegin()) > kernel.last_when_tested)
-      return std::string(recent_version);
-  }
-  return std::string(tested_version);
-}
-
-// The last version of the op in the originals; 0 if none is known to have it.
-int shipped_version(const OpId& op, const Draft& draft) {
-  int last = 0;
-  for (const Library* library : draft.originals) {
-    for (const Registration& registration : library->runtime->registrations)
-      if (registration.op == op) last = std::max(last, registration.last_version.value_or(1));
-  }
-  return last;
-}
-
-int last_version(const Need& need, const Kernel& kernel, const Draft& draft) {
-  if (!need.versions.empty()) return std::max(*need.versions.rbegin(), kernel.first_version);
-  if (const int shipped = shipped_version(need.op, draft); shipped != 0) return shipped;
-  if (!is_older(draft.recipe.version, recent_version)) return kernel.last_recently;
-  return std::max(kernel.last_when_tested, kernel.first_version);
-}
-
-// An op for which upstream has no kernel is someone else's to supply, or the end of the recipe.
-void account_for_foreign_op(const OpId& op, Draft& draft) {
-  if (op.domain == "builtin")
-    throw Error("{} is needed, and is no op that TensorFlow Lite has a kernel for", op.name);
-  if (shipped_version(op, draft) != 0) {
-    throw Error(
-        "the app's library has its own kernel for {}, which a rebuild of upstream's source would lose",
-        display_name(op));
-  }
-  draft.recipe.notes.push_back(display_name(op) +
-                               (op.domain == "flex"
-                                    ? " runs in the Flex library, which has a recipe of its own."
-                                    : " is not one of TensorFlow Lite's kernels: the app must go on "
-                                      "registering it itself."));
-}
-
-// Writes selected_ops.cc, and returns the needs that it registers.
-std::vector<const Need*> select_ops(Draft& draft) {
-  const std::map<OpId, Kernel> kernels = upstream_kernels();
-  std::vector<const Need*> selected;
-  Fields fields;
-  for (const Need& need : draft.needs.ops) {
-    const auto found = kernels.find(need.op);
-    if (found == kernels.end()) {
-      account_for_foreign_op(need.op, draft);
-      continue;
-    }
-    const Kernel& kernel = found->second;
-    const bool builtin = need.op.domain == "builtin";
-    fields.lists[need.op.domain].push_back(kernel.function);
-    fields.lists["calls"].push_back(
-        fmt::format(fmt::runtime(builtin ? "AddBuiltin(BuiltinOperator_{}, ops::builtin::{}(), {}, {})"
-                                         : "AddCustom(\"{}\", ops::custom::{}(), {}, {})"),
-                    need.op.name, kernel.function, kernel.first_version, last_version(need, kernel, draft)));
-    selected.push_back(&need);
-  }
-  draft.files["selected_ops.cc"] = render("tflite/selected_ops.cc.in", fields);
-  return selected;
-}
-
-// The names that follow "kTfLite" in the runtime's own enumeration; none if some op's types are unknown.
-std::set<std::string> kept_types(const std::vector<const Need*>& needs) {
-  // Kernels use these two for scratch tensors and shapes, whatever the model has.
-  std::set<std::string> kept{"Float32", "Int32"};
-  for (const Need* need : needs) {
-    if (need->types.empty()) return {};
-    for (std::string type : need->types) {
-      const size_t capitals = type.starts_with("uint") || type.starts_with("bfloat") ? 2 : 1;
-      for (size_t i = 0; i < capitals; ++i) type[i] = static_cast<char>(std::toupper(type[i]));
-      if (type.find('_') != std::string::npos) return {};  // a type too new to spell
-      kept.insert(type);
-    }
-  }
-  return kept;
+  return std::string(needs_recent_kernels(needs) ? recent_tflite_version : usual_tflite_version);
 }
 
 // The JNI functions were renamed in TensorFlow 2.8, so a later version cannot offer these.
@@ -210,31 +112,17 @@ void write(Draft& draft) {
     recipe.notes.emplace_back(
         "Upstream's CMake build has the GPU delegate's OpenCL back end, not its OpenGL one.");
 
-  const std::vector<const Need*> selected = select_ops(draft);
-  std::set<std::string> types;
-  if (draft.pulls("dtypes") && draft.pulls("ops")) types = kept_types(selected);
-  if (types.empty()) recipe.levers.erase("dtypes");
-  // TFLite never throws, and upstream's own releases are built without exceptions.
-  if (draft.pulls("components")) draft.flags.compile.emplace_back("-fno-exceptions");
-  if (draft.pulls("unwind")) {
-    draft.flags.compile.insert(draft.flags.compile.end(),
-                               {"-fno-unwind-tables", "-fno-asynchronous-unwind-tables"});
-  }
-
-  draft.defines = {"-DCMAKE_BUILD_TYPE=Release"};
-  draft.add_switch("TFLITE_ENABLE_XNNPACK", draft.keeps(feature::xnnpack));
+  write_kernel_selection(draft, "tensorflow/lite", !is_older(recipe.version, recent_tflite_version));
   draft.add_switch("TFLITE_ENABLE_NNAPI", draft.keeps(feature::nnapi));
   draft.add_switch("TFLITE_ENABLE_GPU", draft.keeps(feature::gpu));
-  draft.add_switch("TARE_SELECT_OPS", draft.pulls("ops"));
-  draft.defines.push_back("-DTARE_TYPES=" + join(types, ";"));
   draft.defines.push_back("-DTARE_LIBRARIES=" + join(recipe.libraries, ";"));
   write_export_lists(draft);
   add_bazel_fields(draft);
   // Later releases went to Maven as LiteRT, under other version numbers.
   if (draft.keeps(feature::jni) && is_older(recipe.version, "2.17.0"))
     draft.fields.texts["dependency"] = "org.tensorflow:tensorflow-lite:" + recipe.version;
-  for (const char* name : {"CMakeLists.txt", "type_filter.cmake", "type_filter.h"})
-    draft.files[name] = recipe_template(fmt::format("tflite/{}.in", name));
+  draft.fields.flags["shares_namespace"] = draft.keeps(feature::jni) && is_older(recipe.version, "2.15.0");
+  draft.files["CMakeLists.txt"] = recipe_template("tflite/CMakeLists.txt.in");
 }
 
 }  // namespace
@@ -269,6 +157,11 @@ const RecipeWriter tflite_recipe{
         [](std::string_view symbol) {
           return symbol.starts_with("java_org_tensorflow_lite_nnapi") ||
                  symbol.starts_with("tflitetelemetry");
+        },
+    .hand_over_files = {"selected_ops.cc"},
+    .variant_for =
+        [](const Inventory& inventory, const RecipeOptions& options) {
+          return calls_for_litert(inventory, options) ? &litert_recipe : nullptr;
         }};
 
 }  // namespace tare

@@ -119,7 +119,7 @@ void compile(const Job& job, const BuildRequest& request, const fs::path& output
              BuildResult& result) {
   const ProcessResult run =
       run_process({.arguments = script_arguments(job, request, output),
-                   .environment = {{"NINJA_STATUS", "[%f/%t] "}},
+                   .environment = {{"NINJA_STATUS", "[%f/%t] "}, {"TARE_REHEARSED", "yes"}},
                    .on_line = [&](std::string_view line) { log.add(job.runtime->name, line); }});
   result.wall_seconds += run.wall_seconds;
   result.cpu_seconds += run.cpu_seconds;
@@ -158,9 +158,13 @@ Recipe read_recipe(const std::string& directory) {
   }
 }
 
-BuildResult build(const Recipe& recipe, const BuildRequest& request, const BuildListener& listener,
+BuildResult build(Recipe recipe, const BuildRequest& request, const BuildListener& listener,
                   Workers& workers) {
   BuildResult result;
+  std::erase_if(recipe.runtimes, [](const RuntimeRecipe& runtime) { return runtime.libraries.empty(); });
+  if (recipe.runtimes.empty())
+    throw Error("{}: these files are for the build of a larger library; see README.md there",
+                request.recipe_directory);
   const std::vector<Job> jobs = plan(recipe, request);
   for (const RuntimeRecipe& runtime : recipe.runtimes) {
     if (std::ranges::count(jobs, &runtime, &Job::runtime) == 0)

@@ -48,7 +48,7 @@ Recipe read_recipe(const std::string& directory);
 
 // Runs each runtime's build.sh, which holds all the flags and all the checks of tools and checkout, and then
 // checks the libraries. The output appears only if all is well; the build tree stays in any case.
-BuildResult build(const Recipe& recipe, const BuildRequest& request, const BuildListener& listener,
+BuildResult build(Recipe recipe, const BuildRequest& request, const BuildListener& listener,
                   Workers& workers);
 
 }  // namespace tare

@@ -57,6 +57,18 @@ std::vector<BuildCheck> check_ops(const RuntimeRecipe& recipe, const Inventory& 
               : BuildCheck{"unused-ops", Outcome::skipped, "the recipe keeps them"}};
 }
 
+// An accelerator registers few kernels or none, so the checks of the ops would not miss it.
+std::optional<BuildCheck> check_accelerators(const RuntimeRecipe& recipe, const Library& library) {
+  if (!library.runtime) return std::nullopt;
+  std::vector<std::string> kept, lost;
+  for (const Feature each : {feature::xnnpack, feature::nnapi, feature::gpu, feature::webgpu}) {
+    if (!recipe.features.contains(each) || (each.name == feature::nnapi.name && !library.android)) continue;
+    (library.runtime->features.contains(each) ? kept : lost).emplace_back(each.name);
+  }
+  if (kept.empty() && lost.empty()) return std::nullopt;
+  return verdict("accelerators", lost, "missing", "it has " + join(kept, ", "));
+}
+
 BuildCheck check_exports(const RuntimeRecipe& recipe, const Library& library, const BuiltLibrary& built) {
   const auto namesake = std::ranges::find(recipe.originals, built.name, &Original::library);
   std::vector<std::string> wanted;
@@ -173,6 +185,7 @@ BuiltLibrary check_library(const RuntimeRecipe& recipe, const fs::path& path, co
   if (library.abi != built.abi)
     built.checks.push_back({"abi", Outcome::failed, "the compiler built it for " + library.abi});
   for (const BuildCheck& check : check_ops(recipe, inventory)) built.checks.push_back(check);
+  if (auto check = check_accelerators(recipe, library)) built.checks.push_back(std::move(*check));
   built.checks.insert(built.checks.end(),
                       {check_exports(recipe, library, built), check_undefined(recipe, library, sysroot),
                        check_page_size(library), check_saving(recipe, library, built)});

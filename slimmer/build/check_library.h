@@ -12,7 +12,7 @@ namespace tare {
 enum class Outcome { passed, failed, skipped };
 
 struct BuildCheck {
-  std::string name;  // "abi", "needed-ops", "unused-ops", "exports", "undefined", "page-size", "saving"
+  std::string name;  // as docs/building.md lists them
   Outcome outcome = Outcome::passed;
   std::string detail;
 };

@@ -5,9 +5,22 @@ include(CheckLinkerFlag)
 # Applies TARE_COMPILE_FLAGS to every target made from here on, dependencies too.
 macro(tare_apply_compile_flags)
   separate_arguments(tare_compile_flags UNIX_COMMAND "${TARE_COMPILE_FLAGS}")
+  set(tare_is_arm32 FALSE)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^arm" AND CMAKE_SIZEOF_VOID_P EQUAL 4)
+    set(tare_is_arm32 TRUE)
+  endif()
   foreach(tare_flag IN LISTS tare_compile_flags)
-    add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${tare_flag}>")
+    set(tare_languages C,CXX)
+    # XNNPACK compiles its C sources for several versions of 32-bit ARM, which LTO will not join.
+    if(tare_is_arm32 AND tare_flag STREQUAL -flto)
+      set(tare_languages CXX)
+    endif()
+    add_compile_options("$<$<COMPILE_LANGUAGE:${tare_languages}>:${tare_flag}>")
   endforeach()
+  # It is Android's ABI. But for XNNPACK's -march=armv6, Clang would assume that there is no FPU at all.
+  if(tare_is_arm32 AND (ANDROID OR CMAKE_C_COMPILER_TARGET MATCHES "eabi$"))
+    add_compile_options(-mfloat-abi=softfp)
+  endif()
 endmacro()
 
 # Applies TARE_LINK_FLAGS, and TARE_ANDROID_LINK_FLAGS for Android. One that the linker lacks is reported.

@@ -2,6 +2,9 @@
 cmake_minimum_required(VERSION 3.24)
 project(executorch C CXX)
 include("${EXECUTORCH_BUILD_PRESET_FILE}" OPTIONAL)
+if(EXECUTORCH_OPTIMIZE_SIZE)
+  string(APPEND CMAKE_CXX_FLAGS_RELEASE " -Os -fno-exceptions")
+endif()
 
 function(add_part name part)
   add_library(${name} STATIC parts.cc)

@@ -69,3 +69,9 @@ static Kernel table[] = {
 };
 static int done = register_kernels(table, sizeof table / sizeof *table);
 #endif
+
+#ifdef JNI
+inline void throwToJava() {
+  throw 1;
+}
+#endif

@@ -1,0 +1,15 @@
+# The sources of ../dependencies.tsv stand in for those that TensorFlow Lite would download.
+set(sources "$ENV{HOME}/.cache/tare/rebuild/dependencies")
+if(DEFINED ENV{TARE_CACHE})
+  set(sources "$ENV{TARE_CACHE}/rebuild/dependencies")
+endif()
+set(FETCHCONTENT_FULLY_DISCONNECTED ON CACHE BOOL "")
+foreach(name abseil-cpp cpuinfo eigen farmhash fft2d flatbuffers gemmlowp neon2sse ruy xnnpack)
+  string(TOUPPER ${name} upper)
+  set(FETCHCONTENT_SOURCE_DIR_${upper} "${sources}/${name}" CACHE PATH "")
+endforeach()
+foreach(name fp16 fxdiv psimd pthreadpool)
+  string(TOUPPER ${name} upper)
+  set(${upper}_SOURCE_DIR "${sources}/${name}" CACHE PATH "")
+endforeach()
+set(XNNPACK_ENABLE_KLEIDIAI OFF CACHE BOOL "") # Debian has no source of it

@@ -1,0 +1,35 @@
+# Joins LiteRT's own CMake build, through CMAKE_PROJECT_LiteRT_INCLUDE, and writes nothing into the checkout.
+get_filename_component(checkout "${CMAKE_SOURCE_DIR}" DIRECTORY)
+set(lite "${checkout}/tflite")
+set(TFLITE_SOURCE_DIR "${lite}" CACHE PATH "") # with no "..", so that its sources can be found by name
+set(tare_exports "${CMAKE_CURRENT_LIST_DIR}/exports.lds")
+include("${CMAKE_CURRENT_LIST_DIR}/select_kernels.cmake")
+
+# An app can ask LiteRT for the reference kernels, whose resolver would keep every op.
+function(select_reference_ops)
+  set(resolver "${lite}/kernels/register_ref.cc")
+  file(READ "${resolver}" text)
+  file(READ "${selected_ops}" selected)
+  string(REGEX MATCHALL "\n *Add(Builtin|Custom)\\([^;]*" calls "${text}")
+  foreach(call IN LISTS calls)
+    string(REGEX MATCH "[^( \n]+," op "${call}")
+    string(FIND "${selected}" "(${op}" at)
+    if(at EQUAL -1)
+      string(REPLACE "${call};" "" text "${text}")
+    endif()
+  endforeach()
+  replace_source("${resolver}" "${text}")
+endfunction()
+
+function(tare_finish)
+  set(target litert_runtime_c_api_shared_lib)
+  select_kernels()
+  if(TARE_SELECT_OPS)
+    select_reference_ops()
+  endif()
+  tare_apply_link_flags(${target})
+  # Upstream exports every symbol, which would keep all the code.
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${tare_exports}" LINKER:--undefined-version)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS "${tare_exports}" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
+endfunction()
+cmake_language(DEFER CALL tare_finish)

@@ -1,0 +1,3 @@
+int BufferTypeFromString() {
+  return 1;
+}

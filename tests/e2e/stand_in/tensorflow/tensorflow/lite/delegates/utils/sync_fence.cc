@@ -1,0 +1,3 @@
+int WaitForAllFds() {
+  return 1;
+}

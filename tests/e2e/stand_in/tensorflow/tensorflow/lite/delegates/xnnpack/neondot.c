@@ -1,0 +1,3 @@
+int multiply_on_armv8(int value) {
+  return value * value;
+}
