@@ -60,7 +60,12 @@ std::string map_kernels(Library& library, Workers& workers) {
         "ops than are listed",
         with_commas(runtime.step_limit));
   }
-  if (runtime.registrations.empty() && !runtime.features.contains(feature::no_kernels)) {
+  // Pruning may leave none, as in a Flex app's base library. That looks like code that was not understood.
+  const auto has_none_left = [&] {
+    const std::optional<PruneNote> note = read_prune_note(*library.image);
+    return note && note->kept_ops.empty() && !note->removed_ops.empty();
+  };
+  if (runtime.registrations.empty() && !runtime.features.contains(feature::no_kernels) && !has_none_left()) {
     runtime.complete = false;
     return "no kernel registration was found in it, so its ops and savings are unknown";
   }

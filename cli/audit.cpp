@@ -27,6 +27,16 @@ struct AuditOptions : SharedOptions {
   bool shows_all = false;
 };
 
+// Those that `prune` and `recipe` must be given too, for the audit's figures to hold.
+std::string options_to_repeat(const SharedOptions& options) {
+  const AnalysisRequest& request = options.request;
+  std::string words = request.training ? " --training" : "";
+  if (!request.runtime.empty()) words += " --runtime " + shell_path(request.runtime);
+  if (!request.assumed_version.empty()) words += " --runtime-version " + shell_path(request.assumed_version);
+  if (options.min_sdk) words += " --min-sdk " + std::to_string(*options.min_sdk);
+  return words;
+}
+
 std::string recipe_command(const SharedOptions& options) {
   std::string command = "tare recipe";
   const auto add = [&](std::string_view flag, const std::vector<std::string>& values) {
@@ -37,11 +47,7 @@ std::string recipe_command(const SharedOptions& options) {
   add(" --ops ", options.request.op_lists);
   add(" --abi ", options.request.abis);
   if (options.request.has_all_models) command += " --all-models";
-  if (options.request.training) command += " --training";
-  if (!options.request.runtime.empty()) add(" --runtime ", {options.request.runtime});
-  if (!options.request.assumed_version.empty()) add(" --runtime-version ", {options.request.assumed_version});
-  if (options.min_sdk) add(" --min-sdk ", {std::to_string(*options.min_sdk)});
-  return command + " -o recipe";
+  return command + options_to_repeat(options) + " -o recipe";
 }
 
 ExitCode audit(AuditOptions options) {
@@ -63,13 +69,16 @@ ExitCode audit(AuditOptions options) {
   if (!policy.budgets.empty())
     check_budgets(policy, read_report(audit_json(inventory, advice, options.request.exact)),
                   baseline ? &*baseline : nullptr, checks);
-  const auto prune = [&](const Library& library) { return prune_command(inventory, library); };
+  const std::string prune_options = options_to_repeat(options);
+  const auto prune = [&](const Library& library) {
+    return prune_command(inventory, library) + prune_options;
+  };
   const auto json = [&] {
     const Overview overview = overview_of(inventory, advice, {recipe_command(options), prune});
     const bool has_checks = !policy.budgets.empty() || !policy.suppressions.empty();
     return audit_json(inventory, advice, options.request.exact, &overview, has_checks ? &checks : nullptr);
   };
-  const AuditView view{recipe_command(options), options.shows_all};
+  const AuditView view{recipe_command(options), options.shows_all, prune_options};
   if (!options.html.empty()) {
     Page page =
         with_progress("Making the page", [&] { return audit_page(inventory, advice, options, workers); });

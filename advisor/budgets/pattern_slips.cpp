@@ -74,7 +74,7 @@ std::optional<std::string> deeper_pattern(const std::string& pattern, const Snap
   for (const std::string& alternative : alternatives_of(pattern)) {
     const std::string_view last = base_name(alternative);
     if (last == alternative || last.find('*') == std::string_view::npos) continue;
-    const std::string deeper =
+    std::string deeper =
         fmt::format("{}**/{}", alternative.substr(0, alternative.size() - last.size()), last);
     if (!matches_a_file(alternative, release) && matches_a_file(deeper, release)) return deeper;
   }

@@ -49,13 +49,11 @@ void merge(MissingOp found, std::vector<MissingOp>& missing) {
   const auto same = std::ranges::find(missing, found.op, &MissingOp::op);
   if (same == missing.end()) {
     missing.push_back(std::move(found));
-  } else if (found.certain == same->certain && found.gap != Gap::optimizer_op &&
-             same->gap == Gap::optimizer_op) {
+  } else if (found.certain == same->certain ? found.gap != Gap::optimizer_op && same->gap == Gap::optimizer_op
+                                            : found.certain) {
     *same = std::move(found);
   } else if (found.certain == same->certain) {
     same->needed_by.push_back(found.needed_by.front());
-  } else if (found.certain) {
-    *same = std::move(found);
   }
 }
 

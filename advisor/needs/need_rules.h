@@ -81,6 +81,9 @@ struct NeedRules {
 
   // Parts of the names of the functions by which other native code loads a model, between spaces.
   std::string_view model_loaders;
+  // The Java methods by which an app adds ops to a graph, between spaces; and the package that wraps them.
+  std::string_view graph_builders;
+  std::string_view builders_package;
   std::string_view binding_export;  // how an export starts that marks the runtime's own Java binding
   // Why a whole app may need more of the library than these models show; empty if it does not.
   std::string_view (*why_models_are_not_all)(const Needs& needs) = nullptr;

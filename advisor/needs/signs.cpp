@@ -8,6 +8,7 @@
 #include "advisor/needs/ownership.h"
 #include "analyzer/ml/clues.h"
 #include "analyzer/ml/model_names.h"
+#include "analyzer/package/entry_facts.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -112,6 +113,21 @@ void add_neighbours(const SignSearch& search, std::vector<Sign>& signs) {
   }
 }
 
+void add_graph_builders(const SignSearch& search, std::vector<Sign>& signs) {
+  const NeedRules& rules = *search.runtime.needs;
+  if (rules.graph_builders.empty()) return;
+  for (const Entry& entry : search.inventory.entries) {
+    const JavaCode* code = fact_of(entry, &EntryFacts::java);
+    if (code == nullptr) continue;
+    for (const std::string_view method : split(rules.graph_builders, ' ')) {
+      const auto call = code->outside_calls.find(method);
+      if (call != code->outside_calls.end() && !call->second.starts_with(rules.builders_package))
+        signs.push_back(
+            {entry.path, fmt::format("{} builds a graph in code, whose ops need --ops", call->second)});
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Sign> find_signs(const Inventory& inventory, const Runtime& runtime, const Library* library,
@@ -119,6 +135,7 @@ std::vector<Sign> find_signs(const Inventory& inventory, const Runtime& runtime,
   if (inventory.has_all_models) return {};
   const SignSearch search{inventory, runtime, library, needs};
   std::vector<Sign> found;
+  found.reserve(needs.stood_in_for.size());
   for (const Model* model : needs.stood_in_for)
     found.push_back({model->path, "it cannot be read, so nothing shows that what was passed covers it"});
   for (const Model* model : needs.models) {
@@ -132,6 +149,7 @@ std::vector<Sign> find_signs(const Inventory& inventory, const Runtime& runtime,
     found.push_back({library->path, std::string(ask(needs))});
   add_clues(search, found);
   add_neighbours(search, found);
+  add_graph_builders(search, found);
   std::vector<Sign> signs;
   merge_signs(signs, found);
   return signs;

@@ -17,8 +17,11 @@ AuditVerdict verdict_of(const Inventory& inventory, const Advice& advice) {
     if (!runtime) continue;
     const Coverage& coverage = advice.libraries[i].coverage;
     ++runtimes;
-    if (runtime->features.contains(feature::no_kernels)) ++without_kernels;
-    if (coverage.known && !runtime->registrations.empty()) ++checked;
+    if (runtime->features.contains(feature::no_kernels)) {
+      ++without_kernels;
+    } else if (coverage.known && (runtime->complete || !runtime->registrations.empty())) {
+      ++checked;
+    }
     has_doubt = has_doubt || !coverage.missing.empty();
   }
   const bool read_all = inventory.diagnostics.empty();

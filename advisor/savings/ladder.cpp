@@ -109,7 +109,10 @@ std::optional<Forecast> expected_size(const std::vector<Forecast>& ladder, std::
 }
 
 std::optional<Forecast> after_default_recipe(const Library& library, const LibraryAdvice& advice) {
-  if (!library.runtime) return std::nullopt;
+  const Forecast* same_flags = without_unused_code(library, advice);
+  if (!library.runtime || same_flags == nullptr) return std::nullopt;
+  // One with nothing unused has been slimmed already, perhaps with these very flags.
+  if (same_flags->bytes_after >= library.bytes) return *same_flags;
   return expected_size(advice.ladder, {"ops", "dtypes", "components", "os", "lto"},
                        library.runtime->features);
 }

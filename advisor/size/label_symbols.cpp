@@ -107,6 +107,7 @@ Labelling label_type_groups(LibraryView& view, const Runtime& runtime) {
   const TypeGroups groups = runtime.group_by_types(program);
   Labelling labelling(view.image);
   std::vector<uint32_t> labels;
+  labels.reserve(groups.names.size());
   for (const std::string& name : groups.names)
     labels.push_back(
         labelling.add({name, labels.size() >= groups.first_inferred && view.image.symbols.empty()}));

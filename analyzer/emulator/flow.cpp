@@ -46,10 +46,11 @@ bool is_tail_call(const Flow& flow, uint32_t jump) {
   Slot source = flow.instructions[jump].steps.back().a;
   for (uint32_t index = jump;; --index) {
     const std::vector<Step>& steps = flow.instructions[index].steps;
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-      if (!step->has_result() || step->result != source) continue;
-      if (step->operation != Operation::move) return step->operation == Operation::load && step->width == 8;
-      source = step->a;
+    for (size_t i = steps.size(); i-- > 0;) {
+      const Step& step = steps[i];
+      if (!step.has_result() || step.result != source) continue;
+      if (step.operation != Operation::move) return step.operation == Operation::load && step.width == 8;
+      source = step.a;
     }
     if (flow.instructions[index].previous != std::vector{index - 1}) return false;
   }

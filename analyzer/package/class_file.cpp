@@ -52,7 +52,9 @@ void JavaCode::add_call(std::string_view caller, std::string_view callee, std::s
   const std::string_view to = outer_name(callee);
   if (from == to || outer_name(from) == to || from == outer_name(to)) return;
   const auto [call, is_new] = outside_calls.try_emplace(dotted(callee).append(".").append(method));
-  if (is_new) call->second = dotted(caller);
+  // A caller that is no descendant either says more.
+  if (is_new || (!from.starts_with(to) && call->second.starts_with(dotted(to))))
+    call->second = dotted(caller);
 }
 
 std::string package_of_class(std::string_view name) {

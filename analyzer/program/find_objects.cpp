@@ -38,7 +38,7 @@ std::vector<Reference> scan_code_widely(const Program& program, const Surroundin
       program.target->scan_widely(code_of(*program.image, object, offset_table), around, found);
     if (!std::ranges::is_sorted(found, is_earlier)) std::ranges::sort(found, is_earlier);
     const auto is_same = [](const Reference& a, const Reference& b) { return !is_earlier(a, b); };
-    found.erase(std::unique(found.begin(), found.end(), is_same), found.end());
+    found.erase(std::ranges::unique(found, is_same).begin(), found.end());
     std::ranges::set_difference(found, program.references_from({objects.front().start, objects.back().end}),
                                 std::back_inserter(batches[batch]), is_earlier);
   });

@@ -34,7 +34,8 @@ class Parts {
     uint32_t part = at(address);
     if (part == no_atom) return;
     visit(part);
-    while (size > 1 && are_objects_ && ++part < count() && range_of(part).start - address < size) visit(part);
+    if (size <= 1 || !are_objects_) return;
+    for (++part; part < count() && range_of(part).start - address < size; ++part) visit(part);
   }
 
  private:

@@ -22,7 +22,7 @@ std::vector<Reference> references_of_data(const Program& program) {
   for (const Relocation& relocation : program.image->relocations) {
     if (relocation.target) references.emplace_back(relocation.address, *relocation.target, Encoding::pointer);
   }
-  std::inplace_merge(references.begin(), references.begin() + vtables, references.end(), has_earlier_site);
+  std::ranges::inplace_merge(references, references.begin() + vtables, has_earlier_site);
   return references;
 }
 

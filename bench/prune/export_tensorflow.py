@@ -1,4 +1,4 @@
-"""Writes a frozen graph and a Flex model for each common op, and a model that trains, with TensorFlow's converter.
+"""Writes a frozen graph and a Flex model for each common op, and one that trains, with TensorFlow's tools.
 
 Usage: export_tensorflow.py FOLDER
 """
@@ -130,7 +130,8 @@ def main() -> None:
     for name, body in ONE_OP.items():
         function = tf.function(body, autograph=False).get_concrete_function(IMAGE)
         (folder / f"{name}.pb").write_bytes(frozen_graph(function))
-        (folder / f"{name}.tflite").write_bytes(flex_model(function))
+        if name != "while":  # a loop is a builtin op
+            (folder / f"{name}.tflite").write_bytes(flex_model(function))
     (folder / "training.tflite").write_bytes(training_model(folder / "saved"))
 
 

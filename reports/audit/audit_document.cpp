@@ -154,7 +154,8 @@ class AuditWriter {
       line({{"Next: ", Tone::strong}, code(command)});
     };
     const std::string recipe = view_.recipe_command + flags_that_settle(rebuild.signs);
-    const std::optional<PruneRoute> pruning = prune_route(inventory_, advice_, libraries);
+    std::optional<PruneRoute> pruning = prune_route(inventory_, advice_, libraries);
+    if (pruning) pruning->command += view_.prune_options;
     if (pruning && pruning_leads(pruning->saving, rebuild.saving)) {
       lead_with(pruning->saving, Basis::predicted, "pruning the unused ops, with no compiler",
                 pruning->command);

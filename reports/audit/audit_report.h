@@ -13,6 +13,7 @@ struct Overview;
 struct AuditView {
   std::string recipe_command;  // what to run next, with the same inputs
   bool shows_all = false;      // otherwise lists are cut to fit one screen
+  std::string prune_options;   // those that its price rests on, and the inventory does not hold
 };
 
 Document audit_document(const Inventory& inventory, const Advice& advice, const AuditView& view);

@@ -108,7 +108,7 @@ static void* open_module(const char* path) {
   static void* none[6];
   void* module = allocate(more_than_its_size);
   const struct String name = string_of(path);
-  ((void (*)(void*, const struct String*, int, void*, void*, void*, void*))need_starting(
+  ((void (*)(void*, const struct String*, int, void**, void**, void**, void*))need_starting(
       MODULE "C1E" STRING "NS2_8LoadMode"))(module, &name, read_the_file, none, none + 1, none + 2, NULL);
   return module;
 }

@@ -56,6 +56,7 @@ static void* const* api;
 static void* allocator;
 
 // Calls a function that returns a status, and fails with its message.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): they are a part of a type
 #define CALL(name, parameters, ...) check(((void*(*)parameters)api[ort_##name])(__VA_ARGS__))
 #define RELEASE(name, object) ((void (*)(void*))api[ort_Release##name])(object)
 

@@ -109,6 +109,10 @@ const NeedRules tensorflow_needs{.close_needs = close_tensorflow_needs,
                                  .retention_of = retention_by_types,
                                  .check_op = check_tensorflow_op,
                                  .model_loaders = "TF_GraphImportGraphDef TF_LoadSessionFromSavedModel",
+                                 .graph_builders =
+                                     "org.tensorflow.Graph.opBuilder org.tensorflow.Graph.addGradients "
+                                     "org.tensorflow.op.Ops.create org.tensorflow.op.Scope.<init>",
+                                 .builders_package = "org.tensorflow.op.",
                                  .binding_export = "Java_org_tensorflow_"};
 
 }  // namespace tare

@@ -51,8 +51,8 @@ static struct JavaArray read_model(const char* path) {
   const long size = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
   if (size < 0) give_up("cannot read %s", path);
   void* bytes = allocate(size);
-  rewind(file);
-  if (fread(bytes, 1, size, file) != (size_t)size) give_up("cannot read %s", path);
+  if (fseek(file, 0, SEEK_SET) != 0 || fread(bytes, 1, size, file) != (size_t)size)
+    give_up("cannot read %s", path);
   fclose(file);
   return (struct JavaArray){bytes, size};
 }
@@ -175,7 +175,8 @@ static size_t encode_strings(const struct Job* job, const struct Tensor* input, 
     const size_t length_size = put_varint(length, strlen(text)) - length;
     if (data) {
       memcpy(data + i * sizeof offset, &offset, sizeof offset);
-      memcpy(mempcpy(data + count * sizeof offset + offset, length, length_size), text, strlen(text));
+      char* characters = mempcpy(data + count * sizeof offset + offset, length, length_size);
+      memcpy(characters, text, strlen(text));  // NOLINT(bugprone-not-null-terminated-result)
     }
     offset += length_size + strlen(text);
   }
@@ -208,18 +209,20 @@ static void set_inputs(void* state, int step) {
   }
 }
 
-static void run_session(const struct Session* session, size_t fetch_count, Array targets) {
+static void run_session(const struct Session* session, size_t fetch, size_t fetch_count, Array targets) {
   const struct Ports* feeds = &session->feeds;
   const struct Ports* fetches = &session->fetches;
   CALL(Array, Session_run, (Handle, Array, Array, Array, Array, Array, Array, Array, uint8_t, Array),
        session->handle, NULL, ARRAY(feeds->values, feeds->count), ARRAY(feeds->operations, feeds->count),
-       ARRAY(feeds->indices, feeds->count), ARRAY(fetches->operations, fetch_count),
-       ARRAY(fetches->indices, fetch_count), targets, false, ARRAY(fetches->values, fetch_count));
+       ARRAY(feeds->indices, feeds->count), ARRAY(fetches->operations + fetch, fetch_count),
+       ARRAY(fetches->indices + fetch, fetch_count), targets, false,
+       ARRAY(fetches->values + fetch, fetch_count));
 }
 
+// One at a time, since two may read the same element of a TensorArray, which the first read clears.
 static void invoke(void* state) {
   const struct Session* session = state;
-  run_session(session, session->fetches.count, ARRAY(NULL, 0));
+  for (size_t i = 0; i < session->fetches.count; ++i) run_session(session, i, 1, ARRAY(NULL, 0));
 }
 
 static void record_outputs(void* state) {
@@ -246,7 +249,7 @@ static void run_tensorflow(struct Job* job) {
   for (size_t i = 0; (node = next_setting(job, "initialise", &i));) {
     record("stage", "initialising the model");
     set_inputs(&session, 0);
-    run_session(&session, 0, ARRAY(&(Handle){find_operation(session.graph, node)}, 1));
+    run_session(&session, 0, 0, ARRAY(&(Handle){find_operation(session.graph, node)}, 1));
   }
   run_steps(job, &(struct Steps){&session, set_inputs, invoke, record_outputs});
 

@@ -12,6 +12,7 @@ const char tflite_type_names[] =
 
 // Every type of the API is opaque here, and every function is looked up when first needed, since old
 // libraries lack the newer ones.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): they are parts of a type
 #define CALL(result, name, parameters) ((result(*) parameters)need_function("TfLite" #name))
 
 struct Graph {

@@ -97,7 +97,7 @@ void rehearse(const Job& job, const BuildRequest& request, const BuildListener& 
   for (std::string_view line : split(trim(run.err), '\n')) {
     if (line.starts_with("error: ")) line.remove_prefix(7);
     if (line.empty()) continue;
-    if (!run.succeeded()) result.errors.emplace_back(line);
+    if (!run.succeeded() && !line.starts_with("warning: ")) result.errors.emplace_back(line);
     if (run.succeeded() && request.dry_run) listener.message(line);
   }
   if (!run.succeeded() && result.errors.empty()) result.errors.push_back("build.sh " + describe_end(run));

@@ -248,8 +248,7 @@ class Pruning {
         tasks_[i].refusal = error.what();
       }
     });
-    for (size_t i = 0; i < tasks_.size(); ++i) {
-      const Task& task = tasks_[i];
+    for (const Task& task : tasks_) {
       std::vector<std::string> stuck;
       stuck.reserve(task.plan.stuck_ops.size());
       for (const OpId& op : task.plan.stuck_ops) stuck.push_back(display_name(op));

@@ -31,8 +31,9 @@ std::optional<Frame> read_frame(std::string_view line) {
   std::string_view rest = trim(line.substr(start + before_address.size()));
   if (rest.starts_with("0x")) rest.remove_prefix(2);
   Frame frame{leading_digits(rest)};
-  const char* end = frame.digits.data() + frame.digits.size();
-  if (std::from_chars(frame.digits.data(), end, frame.address, 16).ec != std::errc()) return std::nullopt;
+  const std::string_view digits = frame.digits;
+  if (std::from_chars(digits.data(), digits.data() + digits.size(), frame.address, 16).ec != std::errc())
+    return std::nullopt;
   rest = trim(rest.substr(frame.digits.size()));
   const std::string_view path = rest.substr(0, rest.find(" ("));
   frame.file_name = path.substr(path.find_last_of("/!") + 1);

@@ -1,7 +1,8 @@
 # The runner, once per CPU, compiled into tare so that an installed program needs no other file. Another
 # CPU's build needs its C library for cross-compiling; without that, verify says what to install.
 file(GLOB sources CONFIGURE_DEPENDS *.c android/*.c ${PROJECT_SOURCE_DIR}/runtimes/*/*.c)
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h)
+list(TRANSFORM sources REPLACE "\\.c$" .h OUTPUT_VARIABLE namesakes)
+file(GLOB headers CONFIGURE_DEPENDS *.h android/*.h ${namesakes})
 set(programs ${CMAKE_CURRENT_BINARY_DIR}/programs)
 set(flags -std=gnu17 -D_GNU_SOURCE -I${PROJECT_SOURCE_DIR} -O1 -Wall -Wextra -Wno-missing-field-initializers)
 # Android libraries get their maths by name at run time, so libm must be loaded whatever the runner calls.

@@ -25,6 +25,7 @@ std::vector<ProbeModel> probe_models(const Library& library) {
     if (!content.empty()) newest[kernels[i].op] = {i, std::move(content)};
   }
   std::vector<ProbeModel> probes;
+  probes.reserve(newest.size());
   for (auto& [op, probe] : newest) probes.push_back(std::move(probe));
   return probes;
 }

@@ -133,7 +133,7 @@ def rehearse_bazel(script, folder, release):
     """On a machine with no Clang, for a checkout that takes NDK r25."""
     files = {
         "source/tensorflow/core/framework/registration/registration.h": '#include "ops_to_register.h"\n',
-        "source/tensorflow/core/public/version.h": "",
+        "source/tensorflow/core/framework/op_kernel.h": "",
         "source/configure.py": "_SUPPORTED_ANDROID_NDK_VERSIONS = [\n    21, 25\n]\n",
         "ndk/source.properties": f"Pkg.Revision = {release}.1.0\n",
         "sdk/platforms/a": "",
@@ -237,6 +237,7 @@ def test_litert_is_built_from_its_own_repository(bench):
         moved.parent.mkdir(parents=True, exist_ok=True)
         moved.write_text(path.read_text().replace("tensorflow/lite/", "tflite/").replace("/../..", "/.."))
     bench.edit(bench.source / "tflite/CMakeLists.txt", "/lite/", "/tflite/")
+    bench.edit(bench.source / "tflite/core/kernels/register.cc", "max_version = */ 5", "max_version = */ 6")
     write_recipe(bench, "--drop", "xnnpack", api="litert")
     assert "github.com/google-ai-edge/LiteRT" in (bench.recipe / "README.md").read_text()
     assert outcomes(bench.build("--host"))["unused-ops"] == "passed"
@@ -276,7 +277,7 @@ def test_a_larger_library_gets_a_resolver_and_flags_for_its_own_build(tare, corp
     readme = (recipe / "README.md").read_text()
     assert f"--library {name}" in readme
     assert "-Wl,--gc-sections" in readme
-    refusal = tare("build", recipe, "--source", tmp_path, "-o", tmp_path / "slim", code=2)
+    refusal = tare("build", recipe, "--source", tmp_path, "-o", tmp_path / "slim", code=1)
     assert "for the build of a larger library" in refusal.stderr
 
 

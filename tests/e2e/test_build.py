@@ -105,7 +105,9 @@ def test_a_type_that_was_left_out_is_refused_not_misread(bench):
     assert invoke(library, ADD, INT8) == 100
 
     report = bench.build("--host", "--", "-DTARE_TYPES=Float32;Int32")
-    assert report["libraries"][0]["bytes"] < size - 35_000  # the int8 branch has a table of 40,000
+    assert (
+        report["libraries"][0]["bytes"] < size - 23_000
+    )  # the int8 branch has a table of 40,000; a page is 16 KB
     assert [invoke(library, ADD, element_type) for element_type in (FLOAT32, INT8)] == [1, REFUSED]
 
 
@@ -152,7 +154,7 @@ def test_the_page_size_check_is_the_audits(bench):
     """Segments that are aligned to 16 KB, with RELRO and variables in one page all the same."""
     bench.write_recipe("ADD", "--without", "lto", "--abi", "x86_64")
     flags = "-DTARE_ANDROID_LINK_FLAGS=-Wl,-zmax-page-size=16384"
-    command = ["--ndk", STAND_IN / "ndk", "--"]
+    command = ["--ndk", STAND_IN / "ndk", "--", "-DTARE_LINK_FLAGS="]
     script = bench.folder / "close.lds"
     script.write_text("SECTIONS { .data ALIGN(4096) : { *(.data .data.*) LONG(1) } } INSERT BEFORE .bss;")
     (library,) = bench.build(*command, f"{flags},-T,{script}", code=1)["libraries"]
@@ -227,7 +229,7 @@ def test_a_full_disk_keeps_the_earlier_output(bench):
     bench.build("--host")
     before = snapshot(bench.output)
     full = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))  # noqa: E731
-    assert "File too large" in bench.build("--host", preexec_fn=full, code=1)["errors"][0]
+    assert "File size limit" in bench.build("--host", preexec_fn=full, code=1)["errors"][0]
     assert snapshot(bench.output) == before
     assert not list(bench.folder.glob(".tare-*"))
 

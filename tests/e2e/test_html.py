@@ -146,7 +146,8 @@ def test_the_first_screen_gives_sizes_and_actions(app, open_page):
     for device in devices:  # no fix takes away the runtime that the device needs
         library = library_of(app, device["abi"])
         assert device["download_bytes"] - device["download_bytes_after_slimming"] < library["download_bytes"]
-    assert sizes(tab.locator('[data-action="rebuild"]')) == [-saving["download_bytes"], -saving["bytes"]]
+    (rebuild,) = (each for each in actions if each["id"] == "rebuild")
+    assert sizes(tab.locator('[data-action="rebuild"]')) == [-rebuild["download_bytes"], -rebuild["bytes"]]
     assert sizes(tab.locator(".action .gain")) == [-each["download_bytes"] for each in actions]
 
     for button in tab.locator(".action .copy").all():

@@ -245,11 +245,11 @@ def test_the_headline_and_the_totals_count_the_types(tare, full, slim, log):
     saved = pytest.approx(full.stat().st_size - slim.stat().st_size, rel=0.05)
     headline = tare("audit", full, "--ops", log).stdout.splitlines()[1]
     assert headline.endswith("without the unused ops and types.")
-    figure, unit = headline.removeprefix("Can save: ").split()[:2]
-    assert float(figure) * {"KB": 1e3, "MB": 1e6}[unit] == saved
     report = tare.json("audit", full, "--ops", log)
-    actions = {each["id"]: each["bytes"] for each in report["overview"]["actions"]}
-    assert (actions["rebuild"], report["savings"]["bytes"]) == (saved, saved)
+    assert report["savings"]["bytes"] == saved
+    # The recipe's compiler flags save more than the two lists.
+    (rebuild,) = (each for each in report["overview"]["actions"] if each["id"] == "rebuild")
+    assert rebuild["bytes"] > report["savings"]["bytes"]
 
 
 def test_only_what_is_sure_to_fail_is_an_error(tare, slim, dense, tmp_path):

@@ -86,7 +86,8 @@ def test_calls_count_only_from_outside_the_runtimes_package(tare, corpus, dex, t
 
 
 def test_an_sdks_class_files_count(tare, corpus, tool, tmp_path):
-    source = "package org.example; class Sdk { Object make() { return new org.tensorflow.lite.nnapi.NnApiDelegate(); } }"
+    source = """package org.example;
+        class Sdk { Object make() { return new org.tensorflow.lite.nnapi.NnApiDelegate(); } }"""
     (tmp_path / "Sdk.java").write_text(source)
     classes = corpus("tflite-api-2.14.0.aar", "classes.jar")
     subprocess.run([tool("javac"), "-cp", classes, tmp_path / "Sdk.java"], check=True)

@@ -61,3 +61,22 @@ def test_the_text_has_the_sizes_and_the_deeper_cuts(tare, corpus, tmp_path):
     (types,) = [op["types"] for op in note["removed_types"] if op["name"] == "CONV_2D"]
     assert "int8" in types
     assert "float32" not in types
+
+
+def test_the_offered_command_has_the_options_that_its_price_rests_on(tare, corpus, tmp_path):
+    library = corpus("tflite-2.16.1.aar", "jni/x86_64/libtensorflowlite_jni.so")
+    inputs = [
+        library,
+        "--model",
+        corpus("face_detection_short_range.tflite"),
+        "--min-sdk",
+        "28",
+        "--training",
+    ]
+    (offer,) = (
+        each for each in tare("audit", *inputs).stdout.splitlines() if each.startswith("Next: tare prune")
+    )
+    assert "--min-sdk 28" in offer
+    assert "--training" in offer
+    tare("prune", *inputs, "--no-verify", "-o", tmp_path / "pruned.so")
+    assert "Can save" not in tare("audit", tmp_path / "pruned.so", *inputs[1:]).stdout

@@ -3,12 +3,13 @@
 bench/prune/other_runtimes tries many more models, and runs ND4J under DL4J.
 """
 
+import subprocess
 import zipfile
 from pathlib import Path
 
 import pytest
 from elftools.elf.elffile import ELFFile
-from packing import apk
+from packing import aar, apk, zipped
 from runnable_models import INT32, executorch_program, flex_model, frozen_graph
 from test_nd4j import layer, write_network
 from test_verify import FACE, checks
@@ -58,19 +59,23 @@ def test_tensorflow_mobile_keeps_one_op_and_type(offline_tare, corpus, tmp_path,
 @pytest.mark.parametrize("abi", ["arm64-v8a", "x86_64"])
 def test_flex_and_its_base_library_are_pruned_in_one_run(offline_tare, corpus, tmp_path, abi):
     members = {"assets/m.tflite": flex_model("Neg")}
-    for aar, name in [(FLEX, FLEX_NAME), (BASE, BASE_NAME)]:
-        members[f"lib/{abi}/{name}"] = corpus(aar, f"jni/{abi}/{name}").read_bytes()
+    for package, name in [(FLEX, FLEX_NAME), (BASE, BASE_NAME)]:
+        members[f"lib/{abi}/{name}"] = corpus(package, f"jni/{abi}/{name}").read_bytes()
     app, pruned = written(tmp_path / "app.apk", apk(members, zipfile.ZIP_STORED)), tmp_path / "pruned.apk"
     libraries = by_name(offline_tare.json("prune", app, "-o", pruned))
     assert libraries[FLEX_NAME]["outputs"] == libraries[BASE_NAME]["outputs"] == "identical"
     assert libraries[FLEX_NAME]["new_bytes"] < 0.2 * libraries[FLEX_NAME]["old_bytes"]
     assert libraries[BASE_NAME]["new_bytes"] < 0.65 * libraries[BASE_NAME]["old_bytes"]
 
+    assert offline_tare("audit", pruned).stdout.startswith("No errors")
+    assert errors(offline_tare, pruned, "--model", corpus(FACE)) == {"missing-op"}  # no builtin op is left
     stranger = written(tmp_path / "tanh.tflite", flex_model("Tanh"))
     assert errors(offline_tare, pruned, "--model", stranger) == {"missing-op"}
     with zipfile.ZipFile(pruned) as archive:
         flex, base = (archive.extract(f"lib/{abi}/{name}", tmp_path) for name in (FLEX_NAME, BASE_NAME))
-    assert "Tanh" in own_error(offline_tare, flex, flex, stranger, "--with", base)
+    assert "(TfLiteFlexDelegate) failed to prepare" in own_error(
+        offline_tare, flex, corpus(FLEX, f"jni/{abi}/{FLEX_NAME}"), stranger, "--with", base
+    )
 
 
 def test_the_official_package_has_its_32_bit_libraries_left_with_the_reason(offline_tare, corpus, tmp_path):
@@ -196,3 +201,20 @@ def test_every_kernel_of_32_bit_flex_is_read(tare, corpus):
     result = tare("ops", corpus(FLEX, f"jni/x86/{FLEX_NAME}"))
     assert "876 ops" in result.stdout
     assert not result.stderr
+
+
+def test_an_app_that_builds_a_graph_in_code_is_in_doubt(tare, corpus, tool, tmp_path):
+    classes, member = corpus(MOBILE, "classes.jar"), "jni/x86_64/libtensorflow_inference.so"
+    source = """package org.example;
+        class Resizer { Object add(org.tensorflow.Graph graph) { return graph.opBuilder("Div", "d"); } }"""
+    subprocess.run(
+        [tool("javac"), "-cp", classes, written(tmp_path / "Resizer.java", source.encode())], check=True
+    )
+    files = {member: corpus(MOBILE, member).read_bytes(), "libs/tensorflow.jar": classes.read_bytes()}
+    files["assets/m.pb"] = frozen_graph("Neg")
+    command = ["prune", tmp_path / "sdk.aar", "-o", tmp_path / "out.aar", "--no-verify"]
+    written(tmp_path / "sdk.aar", aar(files))
+    tare(*command)
+    files["classes.jar"] = zipped({"org/example/Resizer.class": (tmp_path / "Resizer.class").read_bytes()})
+    written(tmp_path / "sdk.aar", aar(files))
+    assert "org.example.Resizer builds a graph in code" in tare(*command, code=1).stderr

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -65,10 +66,11 @@ def test_a_dropped_accelerator_takes_its_exports_along(recipe, corpus):
 
 @pytest.mark.parametrize(
     ("min_sdk", "packing"),
-    [(22, "none'"), (23, "android'"), (28, "android+relr,--use-android-relr-tags'"), (30, "android+relr'")],
+    [(22, "none"), (23, "android"), (28, "android+relr,--use-android-relr-tags"), (30, "android+relr")],
 )
 def test_relocation_packing_follows_the_min_sdk(recipe, op_list, min_sdk, packing):
-    assert f"--pack-dyn-relocs={packing}" in recipe(*op_list("ADD"), "--min-sdk", min_sdk)["tflite/build.sh"]
+    script = recipe(*op_list("ADD"), "--min-sdk", min_sdk)["tflite/build.sh"]
+    assert re.findall(r"--pack-dyn-relocs=([^\s']+)", script) == [packing]
 
 
 @pytest.mark.parametrize(
@@ -91,7 +93,7 @@ def test_custom_ops_get_upstreams_symbol_or_none(recipe, op_list):
 
 
 def test_an_op_newer_than_the_usual_assumption_raises_it(recipe, op_list):
-    assert runtime_of(recipe(*op_list("ADD")))["version"] == "2.14.0"
+    assert runtime_of(recipe(*op_list("ADD")))["version"] == "2.16.1"
     assert runtime_of(recipe(*op_list("STABLEHLO_SCATTER")))["version"] == "2.21.0"
 
 
@@ -120,22 +122,27 @@ def test_ml_ops_are_not_disabled_when_one_is_needed(recipe, op_list):
 
 
 def test_onnxruntimes_script_hands_the_recipe_to_build_py(tare, recipe, op_list, tmp_path, monkeypatch):
-    recipe(*op_list("ai.onnx;14;Add", "onnxruntime"), "--abi", "x86", "--min-sdk", "26")
+    recipe(*op_list("ai.onnx;14;Add", "onnxruntime"), "--abi", "x86_64", "--min-sdk", "26")
     for path, text in {
         "VERSION_NUMBER": "1.21.0",
         "cmake/CMakeLists.txt": "",
         "tools/ci_build/reduce_op_kernels.py": "op_reduction.generated",
         "tools/ci_build/build_args.py": '"--no_telemetry"',
-        "build/cmake/android.toolchain.cmake": "",
         "flatbuffers.py": "",
     }.items():
         (tmp_path / "source" / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "source" / path).write_text(text)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "source"))
-    arguments = ["--source", tmp_path / "source", "--ndk", tmp_path / "source", "--dry-run"]
+    arguments = [
+        "--source",
+        tmp_path / "source",
+        "--ndk",
+        Path(__file__).parent / "stand_in/ndk",
+        "--dry-run",
+    ]
     command = tare.json("build", tmp_path / "recipe", *arguments)["commands"][0]
     for words in (
-        "--android_abi x86 --android_api 26",
+        "--android_abi x86_64 --android_api 26",
         "--use_nnapi",
         "--include_ops_by_config",
         "--no_telemetry",

@@ -31,7 +31,7 @@ void tare::fuzz(Bytes input) {
     if (prune_obstacle(library, coverage)) continue;
     check_pruned(library,
                  prune_kernels(library,
-                               plan_pruning(library, find_needs(inventory, library), coverage,
+                               plan_pruning(inventory, library, find_needs(inventory, library), coverage,
                                             {feature::xnnpack, feature::nnapi}),
                                {.min_sdk = 30}),
                  workers);

@@ -37,8 +37,9 @@ std::string_view without_padding(std::string_view text) {
 }
 
 std::string_view after_padding(std::string_view text) {
+  constexpr char prefixes[] = {0x66, 0x2e, 0};
   for (;;) {
-    const std::string_view rest = text.substr(std::min(text.find_first_not_of("\x66\x2e"), text.size()));
+    const std::string_view rest = text.substr(std::min(text.find_first_not_of(prefixes), text.size()));
     const auto* filler =
         std::ranges::find_if(fillers, [&](std::string_view each) { return rest.starts_with(each); });
     if (filler == std::end(fillers)) return text;

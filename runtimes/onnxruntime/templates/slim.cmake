@@ -1,6 +1,7 @@
 # Joins ONNX Runtime's own CMake build, through CMAKE_PROJECT_onnxruntime_INCLUDE.
 include("${CMAKE_CURRENT_LIST_DIR}/levers.cmake")
 tare_apply_compile_flags()
+option(XNNPACK_BUILD_ALL_MICROKERNELS "Also those that only XNNPACK's tests use" OFF)
 
 # GitLab makes its archives anew from time to time, so their hashes in deps.txt go stale. The commit that each one
 # names pins it as well. Of two declarations of a dependency, CMake takes the first.

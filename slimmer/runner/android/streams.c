@@ -60,7 +60,7 @@ static int bionic_fscanf(void* stream, const char* format, ...) {
 }
 
 static void bionic_rewind(void* stream) {
-  rewind(host(stream));
+  rewind(host(stream));  // NOLINT(bugprone-unsafe-functions): the library asked for it
 }
 
 const struct Import stdio_imports[] = {

@@ -51,17 +51,17 @@ TEST_CASE("the ladder leaves out only the parts that an app must ask for, and a 
   REQUIRE(levers_of(ladder) == std::vector<std::string>{"ops", "components", "os", "lto"});
   CHECK(ladder[1].bytes_after == 2'920'000);
   CHECK(ladder[1].download_bytes_after == 970'000);
-  CHECK(expected_size(ladder, {"ops", "components"})->bytes_after == 3'000'000);
-  CHECK(expected_size(ladder, {"ops"}, parts)->bytes_after == 2'220'000);
-  CHECK(expected_size(ladder, {"ops", "os"}, parts)->bytes_after < 2'220'000);
+  CHECK(expected_size(ladder, {"ops", "components"}, {})->bytes_after == 3'000'000);
+  CHECK(expected_size(ladder, {"ops"}, {}, parts)->bytes_after == 2'220'000);
+  CHECK(expected_size(ladder, {"ops", "os"}, {}, parts)->bytes_after < 2'220'000);
 }
 
 TEST_CASE("a lever that is left alone drops out of the expected size") {
   const std::vector<Forecast> ladder{{"ops", 1000}, {"dtypes", 500}, {"os", 400, {}, Basis::rough}};
-  CHECK(expected_size(ladder, {"ops", "os"})->bytes_after == 800);
-  CHECK(expected_size(ladder, {"ops", "os"})->basis == Basis::rough);
-  CHECK(expected_size(ladder, {"ops"})->basis == Basis::predicted);
-  CHECK_FALSE(expected_size(ladder, {"os"}));
+  CHECK(expected_size(ladder, {"ops", "os"}, {})->bytes_after == 800);
+  CHECK(expected_size(ladder, {"ops", "os"}, {})->basis == Basis::rough);
+  CHECK(expected_size(ladder, {"ops"}, {})->basis == Basis::predicted);
+  CHECK_FALSE(expected_size(ladder, {"os"}, {}));
 }
 
 }  // namespace
