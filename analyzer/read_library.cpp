@@ -60,7 +60,8 @@ std::string map_kernels(Library& library, Workers& workers) {
         "ops than are listed",
         with_commas(runtime.step_limit));
   }
-  // Pruning may leave none, as in a Flex app's base library. That looks like code that was not understood.
+  // Pruning may leave none, as where an add-on has every op of the models. That looks like code that was not
+  // understood.
   const auto has_none_left = [&] {
     const std::optional<PruneNote> note = read_prune_note(*library.image);
     return note && note->kept_ops.empty() && !note->removed_ops.empty();

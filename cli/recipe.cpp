@@ -96,7 +96,7 @@ void add_recipe_command(CommandLine& command_line) {
   command.split_on_commas("--drop");
   command.restrict_to("--drop", droppable_features());
   command.option("--api", options->recipe.api, "The API to build, where no library says");
-  command.restrict_to("--api", {"jni", "c", "litert"});
+  command.restrict_to("--api", {"jni", "c", "compiled-model"});
   command.option("--host-library", options->host.library,
                  "A full " + converting_runtime().title + " to optimise the models with here");
   command.option("--sysroot", options->host.sysroots, "The root of the system that the host library is for");

@@ -178,11 +178,11 @@ class Sweep:
         code = self.tare(
             "prune", self.library, "--model", model, "-o", pruned, "--no-verify", *drop
         ).returncode
-        if code == 1:
-            works = self.run(self.settings[0], self.library, runs[-1:])[0][-1:] == [[b"done", b""]]
-            return ["refused, though it runs" if works else "refused, and fails anyway"]
         if code != 0:
-            return ["tare failed"]
+            works = self.run(self.settings[0], self.library, runs[-1:])[0][-1:] == [[b"done", b""]]
+            if code not in (1, 2) or (works and code == 2):
+                return ["tare failed"]
+            return ["refused, though it runs" if works else "refused, and fails anyway"]
         verdicts = []
         stray = Run(stranger, HIGHEST)
         for setting in self.settings:

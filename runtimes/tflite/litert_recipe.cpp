@@ -47,7 +47,7 @@ bool calls_for_litert(const Inventory& inventory, const RecipeOptions& options) 
     return each.holds(tflite_runtime) && !each.runtime->embedded;
   };
   return std::ranges::none_of(inventory.libraries, is_classic) &&
-         (options.api == "litert" || std::ranges::any_of(inventory.libraries, is_litert_alone));
+         (options.api == "compiled-model" || std::ranges::any_of(inventory.libraries, is_litert_alone));
 }
 
 const RecipeWriter litert_recipe{

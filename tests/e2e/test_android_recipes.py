@@ -238,7 +238,7 @@ def test_litert_is_built_from_its_own_repository(bench):
         moved.write_text(path.read_text().replace("tensorflow/lite/", "tflite/").replace("/../..", "/.."))
     bench.edit(bench.source / "tflite/CMakeLists.txt", "/lite/", "/tflite/")
     bench.edit(bench.source / "tflite/core/kernels/register.cc", "max_version = */ 5", "max_version = */ 6")
-    write_recipe(bench, "--drop", "xnnpack", api="litert")
+    write_recipe(bench, "--drop", "xnnpack", api="compiled-model")
     assert "github.com/google-ai-edge/LiteRT" in (bench.recipe / "README.md").read_text()
     assert outcomes(bench.build("--host"))["unused-ops"] == "passed"
 
