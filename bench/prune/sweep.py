@@ -27,6 +27,7 @@ from typing import Any, NamedTuple
 ROOT = Path(__file__).resolve().parents[2]
 OFF, HIGHEST = 0, 99
 FAULTS = {"different", "another error", "crashed", "timed out", "tare failed", "stranger: fails unannounced"}
+FAULTS.add("refused, though it runs")
 DOUBTS = {"possibly-missing-op", "missing-optimizer-op"}
 
 Records = list[list[bytes]]

@@ -23,6 +23,12 @@ constexpr uint64_t largest_fragment = 48;
 constexpr uint64_t highest_op_code = 1000;
 constexpr uint64_t highest_version = 100;
 
+// Without the gap that may follow it in a pruned library.
+uint64_t code_size(const Program& program, uint32_t atom) {
+  using namespace std::string_view_literals;
+  return as_text(program.bytes_of(atom)).find_last_not_of("\0\xcc"sv) + 1;
+}
+
 // Those of its functions that are set.
 template <typename ReadPointer>
 std::vector<uint64_t> kernel_functions(const Program& program, uint64_t address, ReadPointer pointer_at) {
@@ -67,7 +73,7 @@ std::vector<uint32_t> functions_leading_to(const Program& program, const Adjacen
       for (const uint32_t referrer : referrers[atom]) {
         if (!seen.insert(referrer).second) continue;
         if (program.section_of(referrer).role == SectionRole::code) functions.push_back(referrer);
-        if (!program.is_code(referrer) || program.atoms[referrer].size <= largest_getter)
+        if (!program.is_code(referrer) || code_size(program, referrer) <= largest_getter)
           next.push_back(referrer);
       }
     }
@@ -111,7 +117,7 @@ class ResolverReader {
         time_of_addition_ = time_;
         return false;
       }
-      return program_.atoms[callee].size <= largest_getter;
+      return code_size(program_, callee) <= largest_getter;
     };
     // The getter is the outermost call that led to the variable's address, not a later one that left it be.
     const auto on_return = [&](const Transfer& call, Value result) {
@@ -133,7 +139,7 @@ class ResolverReader {
 
  private:
   // A PLT stub, or a few instructions that the compiler moved out of line, which may yet set an argument.
-  bool is_fragment(uint32_t atom) const { return program_.atoms[atom].size <= largest_fragment; }
+  bool is_fragment(uint32_t atom) const { return code_size(program_, atom) <= largest_fragment; }
 
   uint64_t own_site(const Transfer& transfer) const {
     if (program_.atom_at(transfer.from) != resolver_) return 0;

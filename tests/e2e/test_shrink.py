@@ -286,3 +286,18 @@ def test_the_demangler_goes_since_only_an_uncaught_exception_uses_it(tare, corpu
     tare("prune", original, "--model", model, "-o", pruned, "--no-verify")
     assert b"construction vtable for " in original.read_bytes()
     assert b"construction vtable for " not in pruned.read_bytes()
+
+
+def test_a_gap_after_an_outlined_fragment_does_not_hide_an_ops_versions(tare, corpus, tmp_path):
+    original, pruned = (
+        corpus("tflite-2.16.1.aar", "jni/arm64-v8a/libtensorflowlite_jni.so"),
+        tmp_path / "out.so",
+    )
+    (tmp_path / "ops.txt").write_text("LSTM")
+    tare("prune", original, "--ops", tmp_path / "ops.txt", "-o", pruned, "--no-verify")
+
+    def versions(library):
+        (op,) = (each for each in tare.json("ops", library)["libraries"][0]["ops"] if each["name"] == "LSTM")
+        return op["registrations"]
+
+    assert versions(pruned) == versions(original)
