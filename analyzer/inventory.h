@@ -14,6 +14,7 @@
 namespace tare {
 
 struct Image;
+struct OtherRuntime;
 struct Program;
 
 // A native library or executable.
@@ -23,16 +24,20 @@ struct Library {
   size_t input = 0;
   std::string abi;  // "arm64-v8a", "x86_64", ...
   bool android = false;
+  bool is_for_desktop = false;  // it needs a desktop's C library
   uint64_t bytes = 0;
   std::optional<uint64_t> download_bytes;
   std::vector<uint64_t> fast_chunk_sizes;  // as Download::fast_sizes
   std::vector<std::string> exports;        // sorted
   std::vector<std::string> imports;        // sorted
   std::optional<Instance> runtime;
+  std::vector<const OtherRuntime*> other_runtimes;
   std::shared_ptr<const Image> image;
   std::shared_ptr<const Program> program;  // null unless a runtime's kernels were mapped
   std::optional<size_t> app;               // as its Entry's
 
+  // In an app, and of no use there.
+  bool is_stray() const { return app && is_for_desktop; }
   bool holds(const Runtime& wanted) const { return runtime && runtime->definition == &wanted; }
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/elf/prune_note.h"
+#include "analyzer/ml/other_runtimes.h"
 #include "analyzer/ml/runtime.h"
 #include "analyzer/program/program.h"
 #include "analyzer/support/error.h"
@@ -16,6 +17,13 @@ bool is_for_android(const Image& image) {
   // Android's libraries have no version in their names.
   return image.has_android_note || std::ranges::count(image.needed, "libc.so") != 0 ||
          std::ranges::count(image.needed, "liblog.so") != 0;
+}
+
+bool needs_desktop_libraries(const Image& image) {
+  return std::ranges::any_of(image.needed, [](std::string_view name) {
+    return name.starts_with("libc.so.") || name.starts_with("libm.so.") || name.starts_with("libc.musl") ||
+           name.starts_with("libstdc++.so.") || name.starts_with("ld-linux");
+  });
 }
 
 std::vector<std::string> names_where(const Image& image, bool Symbol::* property) {
@@ -129,13 +137,17 @@ Library read_library(const std::string& path, const Blob& file, const AnalysisRe
                   .location = {path},
                   .abi = image->abi,
                   .android = is_for_android(*image),
+                  .is_for_desktop = !is_for_android(*image) && needs_desktop_libraries(*image),
                   .bytes = file.bytes.size(),
                   .exports = names_where(*image, &Symbol::exported),
                   .imports = names_where(*image, &Symbol::imported),
                   .image = image};
   if (!request.wants_abi(image->abi)) return library;
   for (const std::string& damage : image->damage) diagnostics.push_back({path, damage});
-  if (!request.sizes_only) find_runtime(library, request, workers, diagnostics);
+  if (request.sizes_only) return library;
+  find_runtime(library, request, workers, diagnostics);
+  if (!library.runtime || library.runtime->embedded)
+    library.other_runtimes = find_other_runtimes(path, *image, library.runtime.has_value());
   return library;
 }
 

@@ -33,6 +33,13 @@ void write_page(const Inventory& inventory, const SizeOptions& options, std::str
   write_html(options.html, std::move(page));
 }
 
+const char* usual_dimension(const Inventory& inventory) {
+  const InputKind kind = inventory.inputs.front().kind;
+  if (kind == InputKind::model && inventory.entries.size() == 1 && inventory.models.front().breakdown)
+    return "tensors";
+  return kind == InputKind::library ? "sections" : "entries";
+}
+
 ExitCode print_sizes(SizeOptions options) {
   auto& dimensions = options.breakdown.dimensions;
   check_html_path(options.html, options.request, options.breakdown.debug_files);
@@ -49,8 +56,7 @@ ExitCode print_sizes(SizeOptions options) {
     dimensions.emplace_back("dtypes");
   Workers workers(options.threads);
   const Inventory inventory = with_progress("Reading", [&] { return analyze(options.request, workers); });
-  if (dimensions.empty())
-    dimensions = {inventory.inputs.front().kind == InputKind::library ? "sections" : "entries"};
+  if (dimensions.empty()) dimensions = {usual_dimension(inventory)};
   std::vector requests{options.breakdown};
   // A page has room for more rows than a terminal, unless their number was asked for.
   if (!options.html.empty() && !options.most_rows) requests.emplace_back(options.breakdown).most_rows = 0;
@@ -78,7 +84,7 @@ void add_size_command(CommandLine& command_line) {
   Command command =
       command_line.command("size", "Break a package or library down, accounting for every byte");
   command.option("INPUT", options->request.inputs,
-                 "A package, directory, library, executable or static archive");
+                 "A package, directory, library, model, executable or static archive");
   command.require("INPUT");
   command.option("-d,--dimensions", breakdown.dimensions, "What to break it down by, outermost first");
   command.split_on_commas("--dimensions");

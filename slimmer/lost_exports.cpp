@@ -15,7 +15,9 @@ auto api_test_for(const Library& library) {
   const auto is_runtime_api = is_runtime ? library.runtime->definition->recipe->is_api : nullptr;
   return [&library, is_runtime_api](const std::string& name) {
     if (is_runtime_api != nullptr) return is_runtime_api(name);
-    return !name.starts_with('_') && std::ranges::count(library.image->version_names, name) == 0;
+    return !name.starts_with('_') && std::ranges::count(library.image->versions, name, [](const auto& each) {
+                                       return each.second.name;
+                                     }) == 0;
   };
 }
 

@@ -32,6 +32,7 @@ enum class Gap {
   type,
   custom_op,     // which the app may register itself
   optimizer_op,  // which no node names, but the runtime's optimiser makes
+  other_cpu,     // which it registers only on another CPU
   guest_op,      // which a runtime that runs inside this one may supply
 };
 

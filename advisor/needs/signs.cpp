@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "advisor/needs/need_rules.h"
+#include "advisor/needs/other_stacks.h"
 #include "advisor/needs/ownership.h"
 #include "analyzer/ml/clues.h"
 #include "analyzer/ml/model_names.h"
@@ -57,11 +58,12 @@ bool speaks_of_this_runtime(const SignSearch& search, const ModelClue& clue) {
 bool holds_weights(const Inventory& inventory, const std::string& path) {
   return std::ranges::any_of(inventory.models, [&](const Model& model) {
     return std::ranges::any_of(model.external_files,
-                               [&](const std::string& file) { return base_name(file) == base_name(path); });
+                               [&](const auto& file) { return base_name(file.first) == base_name(path); });
   });
 }
 
 void add_clues(const SignSearch& search, std::vector<Sign>& signs) {
+  const std::set<std::string_view> of_other_stacks = models_of_other_stacks(search.inventory);
   for (const ModelClue& clue : search.inventory.clues) {
     switch (clue.kind) {
       case ModelClue::Kind::name:
@@ -74,7 +76,7 @@ void add_clues(const SignSearch& search, std::vector<Sign>& signs) {
         signs.push_back({clue.path, fmt::format("it has the code of {}, to download models", clue.text)});
         break;
       case ModelClue::Kind::opaque_file:
-        if (holds_weights(search.inventory, clue.path)) break;
+        if (holds_weights(search.inventory, clue.path) || of_other_stacks.contains(clue.path)) break;
         signs.push_back({clue.path, "tare can neither identify nor open it, so it may be a model"});
         break;
     }

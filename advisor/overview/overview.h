@@ -14,8 +14,9 @@ enum class Health { good, unsure, broken };
 
 struct AuditVerdict {
   Health health = Health::good;
-  std::string headline;  // "No errors", "Not checked", "Check" or "Will break"
-  std::string reason;    // empty if broken: the findings say why
+  std::string headline;                // "No errors", "Not checked", "Check" or "Will break"
+  std::string reason;                  // empty if broken: the findings say why
+  std::vector<std::string> unchecked;  // what the inputs gave no means to check
 };
 
 // What one kind of device downloads. A route that is not open has no size.

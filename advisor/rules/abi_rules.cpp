@@ -70,7 +70,8 @@ std::vector<Finding> wrong_abi_libraries(const AppRuleInput& input) {
         .message = fmt::format("It is built for {}, so a process of {} cannot load it", built_for, folder),
         .fix = fmt::format("Put the {} build in jniLibs/{}/, and this one in jniLibs/{}/.", folder, folder,
                            built_for),
-        .evidence = {fmt::format("its ELF header says {}", built_for)}};
+        .evidence = {fmt::format("its ELF header says {}", built_for)},
+        .may_break = true};
   });
 }
 
@@ -86,8 +87,11 @@ std::vector<Finding> missing_abi_libraries(const AppRuleInput& input) {
   }
   std::vector<Finding> findings;
   for (const std::string& abi : abis) {
-    Finding finding{
-        .rule = "missing-abi-library", .severity = Severity::warning, .path = input.app.path, .abi = abi};
+    Finding finding{.rule = "missing-abi-library",
+                    .severity = Severity::warning,
+                    .path = input.app.path,
+                    .abi = abi,
+                    .may_break = true};
     std::vector<std::string> names;
     for (const auto& [name, files] : by_name) {
       if (files.contains(abi)) continue;

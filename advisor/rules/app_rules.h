@@ -41,7 +41,17 @@ struct AppRuleInput {
   std::vector<AppLibrary> libraries;  // those of the files that were read as one, by ABI
 };
 
-// What will or may break: loading_rules.cpp, play_rules.cpp.
+// Whether it installs, and its libraries load: install_rules.cpp, linker_rules.cpp.
+std::vector<Finding> uninstallable_packing(const AppRuleInput& input);
+std::vector<Finding> unloadable_libraries(const AppRuleInput& input);
+std::vector<Finding> desktop_libraries(const AppRuleInput& input);
+std::vector<Finding> shrunk_jni_classes(const AppRuleInput& input);
+
+// weight_rules.cpp
+std::vector<Finding> missing_weights(const AppRuleInput& input);
+std::vector<Finding> wasteful_models(const Inventory& inventory);
+
+// What else will or may break: loading_rules.cpp, play_rules.cpp.
 std::vector<Finding> page_size_16k(const AppRuleInput& input);
 std::vector<Finding> too_new_relocations(const AppRuleInput& input);
 std::vector<Finding> placeholder_files(const AppRuleInput& input);

@@ -7,7 +7,8 @@
 
 namespace tare {
 
-// `error` is for what stops a model from running or the app from being published.
+// `error` is for what surely stops the app from installing or being published, a library from loading, or a
+// model from running.
 enum class Severity { note, warning, error };
 
 // Bytes that a fix takes out of one entry. Claims on one part of it overlap: see total_saving.h.
@@ -31,7 +32,8 @@ struct Finding {
   std::vector<Claim> claims;           // none if the fix saves nothing, or an unknown amount
   // The fix rests on something that only the app's developer knows, so its saving is in no total.
   bool is_conditional = false;
-  std::string action;  // the fix as a title, for a reader who is no developer; empty if the rule has one
+  std::string action;      // the fix as a title, for a reader who is no developer; empty if the rule has one
+  bool may_break = false;  // it would be an error, if it were certain
 };
 
 }  // namespace tare

@@ -31,6 +31,7 @@ std::string how_to_strip(const App& app) {
 
 std::vector<Finding> unstripped_libraries(const AppRuleInput& input) {
   return for_each_library(input, [&](const AppLibrary& each) -> std::optional<Finding> {
+    if (each.library->is_stray()) return std::nullopt;
     // An object file needs its symbols, and a file of debug information has no code.
     const Image& image = each.image();
     const auto has_code = [](const Section& section) {

@@ -94,7 +94,8 @@ std::vector<Finding> too_new_relocations(const AppRuleInput& input) {
                                format->first_sdk, *input.min_sdk),
         .fix = fmt::format("Link it with {}, or load it only from API {} on.", flag, format->first_sdk),
         .evidence = {fmt::format("it has a {} table", format->name)},
-        .snippet = flag};
+        .snippet = flag,
+        .may_break = true};
   });
 }
 

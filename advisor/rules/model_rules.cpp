@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "advisor/needs/other_stacks.h"
 #include "advisor/rules/app_rules.h"
 #include "advisor/rules/op_rules.h"
 
@@ -28,10 +29,13 @@ std::vector<Finding> models_without_runtime(const Inventory& inventory) {
   if (std::ranges::all_of(inventory.inputs,
                           [](const Input& input) { return input.kind == InputKind::model; }))
     return {};
+  const std::set<std::string_view> of_other_stacks = models_of_other_stacks(inventory);
   std::vector<Finding> findings;
   for (const Model& model : inventory.models) {
     const auto loads_it = [&](const Library& library) { return library.holds(*model.runtime); };
-    if (model.runtime == nullptr || std::ranges::any_of(inventory.libraries, loads_it)) continue;
+    if (model.runtime == nullptr || of_other_stacks.contains(model.path) ||
+        std::ranges::any_of(inventory.libraries, loads_it))
+      continue;
     findings.push_back({.rule = "model-without-runtime",
                         .path = model.path,
                         .message = fmt::format("No {} library was found, so this model was not checked",
@@ -43,6 +47,25 @@ std::vector<Finding> models_without_runtime(const Inventory& inventory) {
                         .is_conditional = true});
   }
   claim_packaged_files(inventory, findings);
+  return findings;
+}
+
+std::vector<Finding> unmapped_runtimes(const Inventory& inventory) {
+  std::vector<Finding> findings;
+  for (const OtherStack& stack : find_other_stacks(inventory)) {
+    if (stack.runtime->is_add_on) continue;
+    const Library* largest = *std::ranges::max_element(stack.libraries, {}, [&](const Library* each) {
+      return each->abi == stack.libraries.front()->abi ? each->bytes : 0;
+    });
+    findings.push_back(
+        {.rule = "unmapped-runtime",
+         .path = largest->path,
+         .message = fmt::format(
+             "It holds {}, whose ops are not mapped, so its models were not checked and no saving is claimed",
+             stack.runtime->name),
+         .fix = "Its own build may have an option to leave ops out. tare size -d components shows what is in "
+                "it."});
+  }
   return findings;
 }
 

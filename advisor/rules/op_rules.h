@@ -46,13 +46,15 @@ std::optional<Finding> exported_kernels(const RuntimeRuleInput& input);
 
 // About the inputs as a whole: model_rules.cpp.
 std::vector<Finding> models_without_runtime(const Inventory& inventory);
+std::vector<Finding> unmapped_runtimes(const Inventory& inventory);
 
 // The rest is shared by the rules.
 
 constexpr size_t most_models_named = 3;
 
 // One claim, on the library's entry.
-std::vector<Claim> claim_on_library(const RuntimeRuleInput& input, Claim::Part part, const Saving& saving);
+std::vector<Claim> claim_on(const Inventory& inventory, const Library& library, Claim::Part part,
+                            const Saving& saving);
 
 // "2 MB smaller (1 MB to download)"
 std::string smaller_by(const Saving& saving);

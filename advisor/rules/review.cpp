@@ -12,11 +12,12 @@ namespace {
 
 // Within one severity, findings come in this order, after those about ops.
 constexpr std::vector<Finding> (*app_rules[])(const AppRuleInput&) = {
-    placeholder_files,     page_size_16k,         play_size_limits,    too_new_relocations,
-    wrong_abi_libraries,   missing_abi_libraries, missing_64_bit,      compressed_models,
-    desktop_natives,       unstripped_libraries,  extra_abis,          duplicate_runtimes,
-    runtime_without_model, duplicate_files,       static_cxx_runtimes, needless_exports,
-    unpacked_relocations,
+    uninstallable_packing, desktop_libraries,     unloadable_libraries,  shrunk_jni_classes,
+    missing_weights,       placeholder_files,     page_size_16k,         play_size_limits,
+    too_new_relocations,   wrong_abi_libraries,   missing_abi_libraries, missing_64_bit,
+    compressed_models,     desktop_natives,       unstripped_libraries,  extra_abis,
+    duplicate_runtimes,    runtime_without_model, duplicate_files,       static_cxx_runtimes,
+    needless_exports,      unpacked_relocations,
 };
 
 // An AAR's minSdk is only the least that an app using it may have.
@@ -72,6 +73,7 @@ Advice review(const Inventory& inventory, const ReviewOptions& options, Workers&
   workers.for_each(found.size(),
                    [&](size_t i) { found[i] = app_rules[i / inputs.size()](inputs[i % inputs.size()]); });
   for (std::vector<Finding>& part : found) std::ranges::move(part, std::back_inserter(advice.findings));
+  std::ranges::move(wasteful_models(inventory), std::back_inserter(advice.findings));
   std::ranges::move(unread_files(inventory, advice.findings), std::back_inserter(advice.findings));
   drop_retold_findings(advice.findings);
   std::ranges::stable_sort(advice.findings, std::greater(), &Finding::severity);

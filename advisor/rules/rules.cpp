@@ -23,7 +23,9 @@ void run_runtime_rules(const RuleInput& input, std::vector<Finding>& findings) {
   const auto run = [&](std::span<const LibraryRule> rules, const Runtime* only) {
     for (const LibraryRule rule : rules) {
       for (size_t i = 0; i < libraries.size(); ++i) {
-        if (!libraries[i].runtime || (only != nullptr && !libraries[i].holds(*only))) continue;
+        if (!libraries[i].runtime || libraries[i].is_stray() ||
+            (only != nullptr && !libraries[i].holds(*only)))
+          continue;
         auto finding =
             rule({input.inventory, libraries[i], *libraries[i].runtime, input.libraries[i], needs[i]});
         if (!finding) continue;
@@ -48,6 +50,7 @@ std::vector<Finding> run_rules(const RuleInput& input) {
   std::vector<Finding> found;
   run_runtime_rules(input, found);
   std::ranges::move(models_without_runtime(input.inventory), std::back_inserter(found));
+  std::ranges::move(unmapped_runtimes(input.inventory), std::back_inserter(found));
   std::ranges::stable_sort(found, std::greater(), &Finding::severity);
   return found;
 }

@@ -30,7 +30,7 @@ std::optional<Finding> unused_ops(const RuntimeRuleInput& input) {
   Finding finding{"unused-ops", Severity::warning, input.library.path, message,
                   fix + " Pass any model that the app downloads with --model."};
   finding.is_conditional = !input.advice.coverage.signs.empty();
-  if (saving) finding.claims = claim_on_library(input, Claim::Part::code, *saving);
+  if (saving) finding.claims = claim_on(input.inventory, input.library, Claim::Part::code, *saving);
   return finding;
 }
 

@@ -97,6 +97,9 @@ std::vector<Finding> desktop_natives(const AppRuleInput& input) {
     while (category == Category::code && end < entries.size() && entries[end].depth > file.entry->depth)
       ++end;
     for (size_t i = file.index; i < end; ++i) {
+      // In an ABI's folder it stands where the Android build should: see desktop_libraries().
+      if (entries[i].type == linux_binary && category == Category::native && !entries[i].abi.empty())
+        continue;
       // An AAR may offer static libraries to an app's native build.
       if (foreign_system(entries[i]).empty() ||
           (input.app.kind == AppKind::aar && entries[i].type == "static-library"))
@@ -215,7 +218,8 @@ std::vector<Finding> runtime_without_model(const AppRuleInput& input) {
   if (!input.app.is_whole()) return {};
   return for_each_library(input, [&](const AppLibrary& each) -> std::optional<Finding> {
     const std::optional<Instance>& runtime = each.library->runtime;
-    if (!runtime || !need_rules(*runtime).has_op_list) return std::nullopt;  // the library may be the model
+    if (!runtime || each.library->is_stray() || !need_rules(*runtime).has_op_list)
+      return std::nullopt;  // the library may be the model
     const Needs needs = find_needs(input.inventory, *each.library);
     if (needs.known || !needs.unreadable.empty()) return std::nullopt;
     Finding finding{

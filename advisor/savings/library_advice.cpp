@@ -72,7 +72,7 @@ std::optional<Saving> saving_of(const Library& library, const LibraryAdvice& adv
 LibraryAdvice advise_library(const Inventory& inventory, const Library& library, Workers& workers,
                              std::optional<int> min_sdk) {
   LibraryAdvice advice;
-  if (!library.runtime) return advice;
+  if (!library.runtime || library.is_stray()) return advice;
   advice.coverage = cover(inventory, library);
   const auto& registrations = library.runtime->registrations;
   if (!library.program || registrations.empty()) return advice;
@@ -80,6 +80,9 @@ LibraryAdvice advise_library(const Inventory& inventory, const Library& library,
   const std::vector<uint32_t> exports = live_exports(inventory, library);
   const Coverage& coverage = advice.coverage;
   const Needs needs = find_needs(inventory, library);
+  // A guest with no use at all should go whole, which its own rule says.
+  const bool is_needless = library.runtime->definition->host != nullptr && coverage.known &&
+                           needs.ops.empty() && !library.runtime->embedded;
   uint64_t all_kernels = 0;
   const auto price_parts = [&] {
     advice.optional_parts = price_optional_parts(
@@ -91,11 +94,12 @@ LibraryAdvice advise_library(const Inventory& inventory, const Library& library,
   const auto price_ops = [&] {
     KernelPrices prices(library, exports);
     advice.op_costs = prices.costs(coverage.ops);
-    if (!coverage.known || !need_rules(*library.runtime).has_op_list) return;
+    if (!coverage.known || is_needless || !need_rules(*library.runtime).has_op_list) return;
     advice.ladder = forecast_kernels(library, needs, coverage, prices, workers);
     all_kernels = prices.remove_all_but(std::vector<bool>(registrations.size())).bytes;
   };
   const auto price_prune = [&] {
+    if (is_needless) return;
     advice.pruning = price_pruning(inventory, library, needs, coverage,
                                    oldest_loader(inventory, library, min_sdk), workers);
   };

@@ -17,6 +17,8 @@ bool is_prunable_runtime(const Library& library) {
 
 std::optional<std::string> prune_obstacle(const Library& library, const Coverage& coverage) {
   const Image& image = *library.image;
+  if (library.is_stray())
+    return "it is built for desktop Linux, and will not load; package the Android build";
   if (!image.damage.empty()) return image.damage.front();
   if (!library.program || library.runtime->registrations.empty()) return "its kernels could not be read";
   if (auto obstacle = rewrite_obstacle(*library.program)) return obstacle;

@@ -16,15 +16,14 @@
 namespace tare {
 namespace {
 
-// One of the three functions is set.
+// It looks inside libraries, other files or both; or it names whole files.
 struct Dimension {
   std::string_view name;
   Labelling (*label)(LibraryView&) = nullptr;
-  // For what is not native code. The parts sum to the entry's bytes; there are none if it does not apply.
-  std::vector<FilePart> (*split)(const Entry&) = nullptr;
+  std::string FilePart::* part_name = nullptr;
   std::vector<std::string> (*name_files)(const Inventory&) = nullptr;
 
-  bool looks_inside() const { return label != nullptr || split != nullptr; }
+  bool looks_inside() const { return label != nullptr || part_name != nullptr; }
 };
 
 constexpr Dimension dimensions[] = {
@@ -33,16 +32,17 @@ constexpr Dimension dimensions[] = {
     {.name = "abis", .name_files = name_abis},
     {.name = "categories", .name_files = name_categories},
     {.name = "types", .name_files = name_types},
-    {.name = "packages", .split = split_packages},
+    {.name = "packages", .part_name = &FilePart::package},
+    {.name = "tensors", .part_name = &FilePart::tensor},
     {"segments", label_segments},
     {"sections", label_sections},
     {"symbols", label_symbols},
     {"namespaces", label_namespaces},
     {"templates", label_templates},
-    {"dtypes", label_dtypes},
+    {"dtypes", label_dtypes, &FilePart::type},
     {"compileunits", label_compile_units},
     {"components", label_components},
-    {"ops", label_ops},
+    {"ops", label_ops, &FilePart::op},
 };
 
 std::vector<Dimension> choose_dimensions(const std::vector<std::string>& names) {
@@ -86,7 +86,7 @@ std::string name_of_unread(const Dimension& dimension, const Entry* entry) {
   if (entry != nullptr && entry->path.ends_with(static_archive_overhead))
     return std::string(static_archive_overhead);
   const bool is_native = entry != nullptr && (entry->type == "elf" || entry->category == Category::native);
-  if (dimension.split != nullptr) return is_native ? "[native code]" : "[other files]";
+  if (dimension.label == nullptr) return is_native ? "[native code]" : "[other files]";
   return is_native ? "[native code not read]" : "[not native code]";
 }
 
@@ -171,19 +171,21 @@ class Summer {
 
   // `entry` is null for a package's overhead.
   void add_file(const std::string& name, const Entry* entry, uint64_t bytes, uint64_t vm_bytes) {
-    const auto splitter =
-        std::ranges::find_if(chosen_, [](const Dimension& each) { return each.split != nullptr; });
     std::vector<FilePart> parts;
-    if (entry != nullptr && splitter != chosen_.end()) parts = splitter->split(*entry);
-    if (parts.empty()) parts.push_back({"", bytes});
+    for (const Dimension& dimension : chosen_) {
+      if (entry == nullptr || dimension.part_name == nullptr || !parts.empty()) continue;
+      parts = dimension.part_name == &FilePart::package ? split_packages(*entry)
+                                                        : split_models(inventory_, *entry);
+    }
+    if (parts.empty()) parts.push_back({.bytes = bytes});
     for (const FilePart& part : parts) {
       std::vector<uint32_t> path;
       for (const Dimension& dimension : chosen_) {
         if (!dimension.looks_inside()) {
           if (entry != nullptr || path.empty())
             path.push_back(tree_.intern({entry != nullptr ? file_name(dimension, *entry) : name}));
-        } else if (dimension.split != nullptr && !part.name.empty()) {
-          path.push_back(tree_.intern({part.name}));
+        } else if (dimension.part_name != nullptr && !(part.*dimension.part_name).empty()) {
+          path.push_back(tree_.intern({part.*dimension.part_name}));
         } else if (path.empty()) {  // below its own row, such a file has nothing more to show
           path.push_back(tree_.intern({name_of_unread(dimension, entry)}));
         }
@@ -211,7 +213,7 @@ class Summer {
         dimension.label != nullptr
             ? labellings.of(dimension)
             : label_whole(labellings.view().image,
-                          {dimension.split != nullptr ? "[native code]" : file_name(dimension, entry)});
+                          {dimension.part_name != nullptr ? "[native code]" : file_name(dimension, entry)});
     Level level{std::move(labelling.runs)};
     for (Label& label : labelling.labels) {
       level.is_real_name.push_back(dimension.label == label_dtypes ||

@@ -1,6 +1,8 @@
 #include "advisor/size/file_part.h"
 
+#include <algorithm>
 #include <functional>
+#include "analyzer/ml/model_bytes.h"
 #include "analyzer/package/app.h"
 #include "analyzer/package/entry_facts.h"
 
@@ -27,13 +29,57 @@ std::vector<std::string> inherited(const Inventory& inventory, std::vector<std::
   return names;
 }
 
+FilePart unnamed_part(const char* name, uint64_t bytes) {
+  return {.tensor = name, .type = name, .op = name, .bytes = bytes};
+}
+
+FilePart part_of(const Weight& weight) {
+  FilePart part{.tensor = weight.name, .type = weight.type, .bytes = weight.bytes};
+  if (part.tensor.empty()) part.tensor = "[unnamed tensors]";
+  if (part.type.empty()) part.type = weight.name.starts_with('[') ? weight.name : "[other data]";
+  part.op = weight.readers.size() > 1      ? "[shared by several ops]"
+            : !weight.readers.empty()      ? *weight.readers.begin()
+            : weight.name.starts_with('[') ? weight.name
+            : weight.is_used               ? "[read by no single op]"
+                                           : "[unused weights]";
+  return part;
+}
+
 }  // namespace
+
+std::vector<FilePart> split_models(const Inventory& inventory, const Entry& entry) {
+  std::vector<FilePart> parts;
+  uint64_t left = entry.bytes;
+  const auto add = [&](FilePart part) {
+    part.bytes = std::min(part.bytes, left);
+    left -= part.bytes;
+    if (part.bytes != 0) parts.push_back(std::move(part));
+  };
+  for (const Model& model : inventory.models) {
+    const bool is_here = model.location.file == entry.path;
+    if (!model.breakdown || (!is_here && model.external_files.empty())) continue;
+    // Another input may have a file of this path.
+    if (is_here && (left == 0 || (!model.location.offset && model.bytes > entry.bytes))) continue;
+    const std::string folder = model.path.substr(0, model.path.rfind('/') + 1);
+    const uint64_t before = left;
+    for (const Weight& weight : model.breakdown->weights) {
+      if (weight.external_file.empty() ? is_here : folder + weight.external_file == entry.path)
+        add(part_of(weight));
+    }
+    if (!is_here) continue;
+    add(unnamed_part("[debug text]", model.breakdown->debug_text.bytes));
+    add(unnamed_part("[graph]", model.bytes - std::min(model.bytes, before - left)));
+  }
+  if (!parts.empty()) add(unnamed_part("[other data]", left));
+  return parts;
+}
 
 std::vector<FilePart> split_packages(const Entry& entry) {
   std::vector<FilePart> parts;
   if (const JavaCode* code = fact_of(entry, &EntryFacts::java)) {
     for (const auto& [name, counts] : code->packages)
-      parts.push_back({name, counts.bytes, counts.classes, counts.methods});
+      parts.push_back(
+          {.package = name, .bytes = counts.bytes, .classes = counts.classes, .methods = counts.methods});
   }
   return parts;
 }

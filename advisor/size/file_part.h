@@ -9,15 +9,20 @@
 
 namespace tare {
 
-// A share of a file that is not native code.
+// A share of a file that is not native code. It has the first name, or the other three.
 struct FilePart {
-  std::string name;
+  std::string package;
+  std::string tensor;
+  std::string type;
+  std::string op;
   uint64_t bytes = 0;
   uint64_t classes = 0;
   uint64_t methods = 0;
 };
 
+// The parts sum to the entry's bytes. There are none for a file of another kind.
 std::vector<FilePart> split_packages(const Entry& entry);
+std::vector<FilePart> split_models(const Inventory& inventory, const Entry& entry);
 
 // Each gives a name for every entry.
 std::vector<std::string> name_entries(const Inventory& inventory);

@@ -2,6 +2,7 @@
 #include <map>
 #include <span>
 
+#include "advisor/size/file_part.h"
 #include "advisor/size/size_map.h"
 #include "analyzer/package/entry_facts.h"
 #include "analyzer/support/text.h"
@@ -29,6 +30,21 @@ std::vector<MapRow> map_packages(const JavaCode& code) {
   rows.reserve(code.packages.size());
   for (const auto& [name, counts] : code.packages) rows.push_back({.name = name, .bytes = counts.bytes});
   return nest_rows(std::move(rows), '.');
+}
+
+// By type, and then by op.
+std::vector<MapRow> map_tensors(const std::vector<FilePart>& parts) {
+  std::map<std::string, std::map<std::string, std::vector<MapRow>>> tree;
+  for (const FilePart& part : parts)
+    tree[part.type][part.op].push_back({.name = part.tensor, .kind = RowKind::symbol, .bytes = part.bytes});
+  std::vector<MapRow> types;
+  for (auto& [type, by_op] : tree) {
+    std::vector<MapRow> ops;
+    for (auto& [op, tensors] : by_op) ops.push_back(group_rows(op, std::move(tensors)));
+    types.push_back(group_rows(type, std::move(ops)));
+    if (by_op.size() == 1 && by_op.contains(type)) types.back().children.clear();
+  }
+  return types;
 }
 
 void mark_uses(std::vector<MapRow>& rows, const Coverage& coverage) {
@@ -119,6 +135,8 @@ class ContentsMapper {
     } else if (const JavaCode* code = fact_of(entry, &EntryFacts::java);
                code != nullptr && code->dex_version) {
       file.children = map_packages(*code);
+    } else {
+      file.children = map_tensors(split_models(inventory_, entry));
     }
     return file;
   }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <map>
 #include "analyzer/support/bytes.h"
 
 namespace tare {
@@ -71,13 +72,20 @@ struct Symbol {
   bool exported = false;
   bool imported = false;
   bool is_local = false;
+  bool is_weak = false;
   bool is_source_file = false;   // it names the file that the local symbols after it came from
   bool is_thread_local = false;  // its address is an offset in each thread's block
+  uint16_t version = 0;          // a key of Image::versions; below 2 if it has none
   Extent record;                 // its entry in the symbol table; empty if that is in another file
 
   uint64_t pointer() const { return address | (is_thumb ? 1 : 0); }
   // Names that start with '$' only mark where ARM code or data begins.
   bool names_a_place() const { return located && !name.empty() && !name.starts_with('$'); }
+};
+
+struct SymbolVersion {
+  std::string_view name;
+  std::string_view library;  // that is asked for it; empty for one that this file defines
 };
 
 // A pointer that the loader fills in.
@@ -117,6 +125,9 @@ struct Image {
   uint64_t entry_point = 0;
   uint64_t offset_table = 0;  // the GOT's address
   bool has_android_note = false;
+  bool has_section_headers = false;
+  bool has_text_relocations = false;
+  bool has_only_gnu_hash = false;
   bool is_object =
       false;  // not yet linked: it has no segments, and its sections get addresses one after another
   std::string build_id;  // in hexadecimal; empty if it has none
@@ -128,8 +139,8 @@ struct Image {
 
   std::string_view soname;
   std::vector<std::string_view> needed;
-  std::vector<std::string_view> version_names;  // the symbol versions that it defines
-  std::vector<uint64_t> init_functions;         // DT_INIT and DT_FINI
+  std::map<uint16_t, SymbolVersion> versions;
+  std::vector<uint64_t> init_functions;  // DT_INIT and DT_FINI
   std::vector<Symbol> dynamic_symbols;
   std::vector<Symbol> symbols;          // .symtab; empty once stripped
   std::vector<Relocation> relocations;  // sorted by address

@@ -106,18 +106,6 @@ LoaderView read_program_headers(Image& image, const llvm::object::ELFFile<Layout
   return loader;
 }
 
-void read_version_names(Image& image, Bytes definitions, Bytes names) {
-  // The layout is the same for both word sizes.
-  using Layout = llvm::object::ELF64LE;
-  for (uint64_t offset = 0; offset < definitions.size();) {
-    const auto definition = load<Layout::Verdef>(definitions, offset);
-    const auto name = load<Layout::Verdaux>(definitions, offset + definition.vd_aux);
-    image.version_names.push_back(c_string_at(names, name.vda_name));
-    if (definition.vd_next == 0) return;
-    offset += definition.vd_next;
-  }
-}
-
 // Returns the tables that it read, as sections.
 template <typename Entry>
 std::vector<Section> read_dynamic_table(Image& image, LoaderView& loader) {
@@ -138,12 +126,12 @@ std::vector<Section> read_dynamic_table(Image& image, LoaderView& loader) {
   for (const auto tag : {elf::DT_INIT, elf::DT_FINI}) {
     if (loader.tag(tag) != 0) image.init_functions.push_back(loader.tag(tag));
   }
-  if (loader.tags.contains(elf::DT_VERDEF)) {
-    attempt(image, "symbol versions",
-            [&] { read_version_names(image, image.bytes_at(loader.tag(elf::DT_VERDEF)), names); });
-  }
+  image.has_text_relocations =
+      loader.tags.contains(elf::DT_TEXTREL) || (loader.tag(elf::DT_FLAGS) & elf::DF_TEXTREL) != 0;
+  image.has_only_gnu_hash = loader.tags.contains(elf::DT_GNU_HASH) && !loader.tags.contains(elf::DT_HASH);
   const Bytes symbols = find_dynamic_symbols(image, loader);
   image.dynamic_symbols = read_symbols(image, symbols, names);
+  attempt(image, "symbol versions", [&] { read_symbol_versions(image, loader, names); });
 
   std::vector<Section> sections = read_relocations(image, loader);
   const auto add = [&](const char* name, SectionRole role, int64_t tag, uint64_t size) {
@@ -262,6 +250,7 @@ void read_layout(Image& image) {
   if (!is_big_endian(image))
     attempt(image, "unwind table", [&] { read_unwind_records(image, loader, sections, tables); });
 
+  image.has_section_headers = header.e_shnum != 0;
   const bool has_section_headers = !sections.empty();
   if (!has_section_headers) sections = std::move(tables);
   sections.push_back({"[ELF header]", SectionRole::records, 0, sizeof header});

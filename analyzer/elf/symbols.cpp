@@ -3,7 +3,9 @@
 #include <llvm/BinaryFormat/ELF.h>
 #include <llvm/Support/SwapByteOrder.h>
 
+#include <llvm/Object/ELFTypes.h>
 #include <algorithm>
+#include "analyzer/support/error.h"
 
 namespace tare {
 namespace {
@@ -36,6 +38,7 @@ std::vector<Symbol> read_entries(const Image& image, Bytes table, Bytes names,
     symbol.address = base.value_or(0) + (symbol.is_thumb ? entry.st_value & ~1U : entry.st_value);
     symbol.size = entry.st_size;
     symbol.is_local = entry.getBinding() == elf::STB_LOCAL;
+    symbol.is_weak = entry.getBinding() == elf::STB_WEAK;
     symbol.is_source_file = entry.getType() == elf::STT_FILE;
     symbol.is_thread_local = is_defined && entry.getType() == elf::STT_TLS;
     symbol.located = base && !symbol.is_thread_local;
@@ -61,7 +64,45 @@ uint64_t count_from_gnu_hash(Bytes hash, uint8_t pointer_size) {
   return last + 1;
 }
 
+// The layout is the same for both word sizes.
+using VersionLayout = llvm::object::ELF64LE;
+
+void read_defined_versions(Image& image, Bytes table, Bytes names) {
+  for (uint64_t offset = 0; offset < table.size();) {
+    const auto definition = load<VersionLayout::Verdef>(table, offset);
+    const auto name = load<VersionLayout::Verdaux>(table, offset + definition.vd_aux);
+    image.versions[definition.vd_ndx] = {c_string_at(names, name.vda_name)};
+    if (definition.vd_next == 0) return;
+    offset += definition.vd_next;
+  }
+}
+
+void read_needed_versions(Image& image, Bytes table, Bytes names) {
+  for (uint64_t offset = 0; offset < table.size();) {
+    const auto library = load<VersionLayout::Verneed>(table, offset);
+    for (uint64_t at = offset + library.vn_aux, left = library.vn_cnt; left > 0; --left) {
+      const auto version = load<VersionLayout::Vernaux>(table, at);
+      const SymbolVersion named{c_string_at(names, version.vna_name), c_string_at(names, library.vn_file)};
+      if (!image.versions.emplace(version.vna_other, named).second) throw Error("two have one number");
+      at += version.vna_next;
+    }
+    if (library.vn_next == 0) return;
+    offset += library.vn_next;
+  }
+}
+
 }  // namespace
+
+void read_symbol_versions(Image& image, const LoaderView& loader, Bytes names) {
+  const auto table = [&](int64_t tag) {
+    return loader.tags.contains(tag) ? image.bytes_at(loader.tag(tag)) : Bytes();
+  };
+  read_defined_versions(image, table(elf::DT_VERDEF), names);
+  read_needed_versions(image, table(elf::DT_VERNEED), names);
+  const Bytes numbers = table(elf::DT_VERSYM);
+  for (size_t i = 0; i < std::min(image.dynamic_symbols.size(), numbers.size() / 2); ++i)
+    image.dynamic_symbols[i].version = load<uint16_t>(numbers, 2 * i) & elf::VERSYM_VERSION;
+}
 
 bool is_big_endian(const Image& image) {
   return image.file.bytes[elf::EI_DATA] == elf::ELFDATA2MSB;

@@ -24,4 +24,7 @@ std::vector<Symbol> read_symbols(const Image& image, Bytes table, Bytes names,
 // table.
 Bytes find_dynamic_symbols(const Image& image, const LoaderView& loader);
 
+// Fills in Image::versions, and each dynamic symbol's. Throws Error.
+void read_symbol_versions(Image& image, const LoaderView& loader, Bytes names);
+
 }  // namespace tare

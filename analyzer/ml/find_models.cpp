@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyzer/ml/model_bytes.h"
 #include "analyzer/ml/model_format.h"
 #include "analyzer/ml/model_names.h"
 #include "analyzer/ml/runtime.h"
@@ -82,6 +83,18 @@ Model read_model(const Location& location, const ModelFormat& format, Bytes byte
   }
 }
 
+// Damage in a part that decides no op costs only the breakdown.
+void add_breakdown(Model& model, Bytes file, const Limits& limits) {
+  if (!model.readable || model.format->list_weights == nullptr) return;
+  const Bytes rest = file.subspan(model.location.offset.value_or(0));
+  try {
+    model.breakdown = std::make_shared<const ModelBytes>(
+        account_for(model.format->list_weights(rest.first(std::min(model.bytes, rest.size())), limits)));
+  } catch (const Error&) {
+    model.breakdown.reset();
+  }
+}
+
 // The first format whose `member` takes the whole of `arguments`.
 template <typename Member, typename... Arguments>
 std::optional<Model> read_whole(const std::string& path, uint64_t size, std::vector<Diagnostic>& diagnostics,
@@ -117,6 +130,7 @@ std::vector<Model> find_models(const std::string& path, Bytes bytes, std::vector
     models.push_back(read_model({path}, **marked, bytes, limits, diagnostics));
   } else if (auto whole =
                  read_whole(path, bytes.size(), diagnostics, &ModelFormat::read_file, path, bytes, limits)) {
+    add_breakdown(*whole, bytes, limits);
     return {std::move(*whole)};
   }
 
@@ -131,6 +145,8 @@ std::vector<Model> find_models(const std::string& path, Bytes bytes, std::vector
   }
   // What follows a lone model, such as an archive of labels, is part of it.
   if (models.size() == 1 && models.front().path == path) models.front().bytes = bytes.size();
+
+  for (Model& model : models) add_breakdown(model, bytes, limits);
 
   // An archive comes here only if it could not be opened, and then the scan misses its compressed models.
   if (name.format != nullptr && (models.empty() || starts_like_zip(bytes))) {

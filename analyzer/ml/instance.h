@@ -28,6 +28,7 @@ struct Registration {
   std::map<std::string, std::vector<std::string>> types;
 
   Removable removable;
+  bool is_dormant = false;  // it is in the library, which registers it only on other CPUs
 
   std::string kernel_class;            // as its source spells it, "Conv2DOp<CPUDevice, float>"
   std::vector<std::string> fused_ops;  // of a compiled model's function: the ops that it was made from

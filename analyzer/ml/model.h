@@ -28,10 +28,11 @@ struct NodeTypes {
 // One op of a model, over all its nodes and subgraphs.
 struct ModelOp {
   OpId op;
-  std::set<int> versions;        // its own versions, or opsets; empty if not stated
-  std::set<std::string> types;   // element types that its nodes read or write, as far as known
-  std::vector<NodeTypes> nodes;  // the distinct ones, where kernels are chosen by type
-  bool all_types_known = false;  // whether `types` and `nodes` leave nothing out
+  std::set<int> versions;            // its own versions, or opsets; empty if not stated
+  std::set<std::string> types;       // element types that its nodes read or write, as far as known
+  std::vector<NodeTypes> nodes;      // the distinct ones, where kernels are chosen by type
+  std::set<std::string> attributes;  // that its nodes set, where the runtime refuses an unknown one
+  bool all_types_known = false;      // whether `types` and `nodes` leave nothing out
 };
 
 // A tensor that the app feeds to a model, or reads from it.
@@ -41,6 +42,7 @@ struct Port {
   std::optional<std::vector<int64_t>> shape;  // a free dimension is -1; none if the rank is not stated
 };
 
+struct ModelBytes;
 struct ModelFormat;
 struct Runtime;
 
@@ -60,7 +62,10 @@ struct Model {
   std::set<std::string> types;        // the element types of its values, as far as known
   // The pairs of a float node's op and that of the only node that reads its result.
   std::set<std::pair<std::string, std::string>> chained_ops;
-  std::vector<std::string> external_files;  // that hold its weights, by their paths from its folder
+  // The files that hold its weights, by their paths from its folder, with the least size of each.
+  std::map<std::string, uint64_t> external_files;
+  bool has_weights_by_offset = false;           // behind its FlatBuffer
+  std::shared_ptr<const ModelBytes> breakdown;  // null if its format has none
   std::optional<int> format_version;
   Blob file;  // its bytes, if AnalysisRequest::keep_model_files
   std::vector<Port> inputs;

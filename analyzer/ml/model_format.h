@@ -9,7 +9,14 @@
 
 namespace tare {
 
+struct StoredWeights;
 struct ZipArchive;
+
+// How upstream's tools make a model smaller. Each is a template in its runtime's folder, or empty.
+struct ModelRemedies {
+  std::string_view clean_up;  // drops identical tensors, unused weights and debug text
+  std::string_view quantize;  // to float16 or int8
+};
 
 // How find_models() tells and reads one kind of file. A reader leaves the Model's path, format and runtime
 // to its caller, and throws Error for damage.
@@ -34,6 +41,10 @@ struct ModelFormat {
   // throw only if it is surely of their format.
   std::optional<Model> (*read_file)(std::string_view path, Bytes bytes, const Limits& limits) = nullptr;
   std::optional<Model> (*read_archive)(const ZipArchive& archive, const Limits& limits) = nullptr;
+
+  // Of a model that was read. Throws Error.
+  StoredWeights (*list_weights)(Bytes bytes, const Limits& limits) = nullptr;
+  ModelRemedies remedies;
 };
 
 constexpr size_t magic_offset = 4;

@@ -18,7 +18,7 @@ enum VariantKey { variant_set = nested(2), variant_number = number(3) };
 enum SetKey { set_apk = nested(2) };
 enum ApkKey { apk_path = nested(2), apk_split_metadata = nested(3) };
 
-enum Alignment { alignment_16k = 2, alignment_64k = 3 };
+enum Alignment { alignment_4k = 1, alignment_64k = 3 };
 
 }  // namespace
 
@@ -31,7 +31,8 @@ BundleConfig read_bundle_config(Bytes file) try {
       first_message(first_message(message, config_optimizations), optimizations_libraries);
   if (first_number(libraries, libraries_enabled) != 0) {
     const int64_t alignment = first_number(libraries, libraries_alignment);
-    config.library_alignment = alignment == alignment_64k ? 65536 : alignment == alignment_16k ? 16384 : 4096;
+    // Left unset, it is 16 KB from bundletool 1.17 on, and it is Play's bundletool that makes the APKs.
+    config.library_alignment = alignment == alignment_64k ? 65536 : alignment == alignment_4k ? 4096 : 16384;
   }
   return config;
 } catch (const protozero::exception&) {

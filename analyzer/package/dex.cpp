@@ -99,6 +99,7 @@ class DexReader {
     for (const uint64_t header : headers) read_shared_tables(header);
     if (claimed_ < file_.size()) code_.packages["[headers and padding]"].bytes = file_.size() - claimed_;
     std::erase_if(code_.packages, [](const auto& row) { return row.second.bytes == 0; });
+    std::ranges::sort(code_.class_hashes);
     return std::move(code_);
   }
 
@@ -235,6 +236,7 @@ class DexReader {
       if (!claim_row(classes, i) || !claim_row(types, word(definition)))
         throw Error("it defines a class twice");
       ++owner_->classes;
+      code_.class_hashes.push_back(std::hash<std::string_view>()(class_name(ids, word(definition))));
       claim_string(strings, name);
       claim_list(word(definition + 12), 2);  // interfaces
       claim_annotations(word(definition + 20));

@@ -42,6 +42,8 @@ constexpr Magic magics[] = {
     {"font", "ttcf"},
     {"font", "wOF"},
     {lfs_pointer, "version https://git-lfs"},
+    {"gguf", "GGUF"},
+    {"ggml", "lmgg"},
     {"sqlite", "SQLite format 3"},
     {"hermes-bytecode", "\xc6\x1f\xbc\x03\xc1\x03\x19\x1f"},
 };

@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include <algorithm>
+#include <vector>
 #include "analyzer/support/bytes.h"
 
 namespace tare {
@@ -43,6 +45,12 @@ struct JavaCode {
 
   // Classes are named as in "a/b/C".
   void add_call(std::string_view caller, std::string_view callee, std::string_view method);
+
+  // For a DEX file, whose classes are too many to keep by name.
+  std::vector<size_t> class_hashes;  // sorted
+  bool defines(std::string_view name) const {
+    return std::ranges::binary_search(class_hashes, std::hash<std::string_view>()(name));
+  }
 
   JavaCounts total() const {
     JavaCounts sum;

@@ -60,6 +60,8 @@ Manifest read_manifest(Bytes file) {
                     .split = text_of(root, {"split"}).value_or("")};
   for (size_t i = 1; i < elements.size(); ++i) {
     const XmlElement& element = elements[i];
+    const auto name = [&] { return text_of(element, {"name", 0x01010003}).value_or(""); };
+    if (element.name == "uses-native-library") manifest.native_libraries.insert(name());
     if (element.depth != 1) continue;
     if (element.name == "uses-sdk") {
       manifest.sdk = {number_of<int>(element, {"minSdkVersion", 0x0101020c}),
@@ -67,6 +69,8 @@ Manifest read_manifest(Bytes file) {
     } else if (element.name == "application") {
       manifest.is_debuggable = flag_of(element, {"debuggable", 0x0101000f}).value_or(false);
       manifest.extracts_native_libraries = flag_of(element, {"extractNativeLibs", 0x010104ea});
+    } else if (element.name.starts_with("uses-permission")) {
+      manifest.uses_internet |= name() == "android.permission.INTERNET";
     } else if (element.name == "module") {
       read_delivery(std::span(elements).subspan(i), manifest);
     }

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include <set>
 #include "analyzer/package/kinds.h"
 #include "analyzer/support/bytes.h"
 
@@ -21,6 +22,8 @@ struct Manifest {
   SdkLevels sdk;
   bool is_debuggable = false;
   std::optional<bool> extracts_native_libraries;
+  std::set<std::string, std::less<>> native_libraries;  // the device's own that it asks for
+  bool uses_internet = false;
 
   std::string split;  // "config.arm64_v8a", or a feature's name; empty for a base
   bool is_asset_pack = false;

@@ -77,8 +77,7 @@ constexpr Signature ordinary_signatures[] = {
     {"\x1bLJ"},
     {"pro\0"sv},
     {"prm\0"sv},
-    // Weights and vocabularies that are not a graph of ops: GGUF, NumPy, FlatTensor, SentencePiece
-    {"GGUF"},
+    // Weights and vocabularies that are not a graph of ops: NumPy, FlatTensor, SentencePiece
     {"\x93NUMPY"},
     {"FT01", 4},
     {"<unk>", 4},

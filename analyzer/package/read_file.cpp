@@ -39,14 +39,6 @@ void keep_files(std::vector<Model>& models, const Blob& file) {
   }
 }
 
-// Android's libraries have no version in their names.
-bool is_for_desktop(const Library& library) {
-  return !library.android && std::ranges::any_of(library.image->needed, [](std::string_view name) {
-    return name.starts_with("libc.so.") || name.starts_with("libm.so.") || name.starts_with("libc.musl") ||
-           name.starts_with("libstdc++.so.") || name.starts_with("ld-linux");
-  });
-}
-
 // The facts in a file that is no container. Throws Error if it is a library or manifest beyond reading.
 void read_content(const ReadContext& context, const PendingFile& member, const Blob& file,
                   FileFacts& result) {
@@ -71,7 +63,7 @@ void read_content(const ReadContext& context, const PendingFile& member, const B
   result.kind = InputKind::library;
   inside.libraries.push_back(
       read_library(member.entry.path, file, context.request, context.workers, inside.diagnostics));
-  result.type = is_for_desktop(inside.libraries.back()) ? linux_binary : "elf";
+  result.type = inside.libraries.back().is_for_desktop ? linux_binary : "elf";
 }
 
 // False if it only starts like a packed file. The file counts as one entry: only its models are looked for.

@@ -1,6 +1,7 @@
 // Reading protobuf by field number, with no generated code. Damage throws protozero::exception.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <protozero/pbf_reader.hpp>
 #include <string_view>
@@ -60,6 +61,24 @@ inline std::vector<pbf_reader> all_messages(pbf_reader reader, uint32_t key) {
   std::vector<pbf_reader> messages;
   while (seek(reader, key)) messages.push_back(reader.get_message());
   return messages;
+}
+
+// From the first value of these fields to the end of the last. A list that is not packed has keys among them.
+inline std::string_view stretch_of(pbf_reader reader, std::initializer_list<uint32_t> fields) {
+  const char* start = nullptr;
+  const char* end = nullptr;
+  while (reader.next()) {
+    const bool is_wanted = std::ranges::count(fields, reader.tag()) != 0;
+    const char* value = reader.data().data();
+    if (reader.wire_type() == protozero::pbf_wire_type::length_delimited) {
+      value = reader.get_view().data();
+    } else {
+      reader.skip();
+    }
+    if (is_wanted && start == nullptr) start = value;
+    if (is_wanted) end = reader.data().data();
+  }
+  return {start, end};
 }
 
 }  // namespace tare::protobuf

@@ -24,7 +24,7 @@ struct FindingGroup {
 };
 
 bool is_about_ops(const Finding& finding) {
-  return finding.evidence.empty() || finding.rule == "runtime-without-model" ||
+  return finding.evidence.empty() || finding.rule == "runtime-without-model" || finding.may_break ||
          finding.rule == "more-models" || finding.rule == "model-without-runtime";
 }
 
@@ -39,9 +39,11 @@ class AuditWriter {
 
   Document write() {
     write_health();
+    write_removal();
     write_saving();
     write_sizes();
     add(runtimes_document(inventory_, advice_, view_.shows_all));
+    add(other_stacks_document(inventory_));
     write_models();
     write_findings();
     return std::move(document_);
@@ -123,6 +125,23 @@ class AuditWriter {
       for (size_t i = 0; i < std::min(errors.size(), most(4)); ++i) write_group(errors[i]);
       note_rest(errors.size(), most(4), "more error");
     }
+    if (!verdict.unchecked.empty())
+      line({{"Not looked at: " + join(verdict.unchecked, "; ") + ".", Tone::faint}});
+  }
+
+  // A library that no model needs goes whole, which beats any way of slimming it.
+  void write_removal() {
+    const auto found = std::ranges::find_if(advice_.findings, [](const Finding& each) {
+      return !each.action.empty() && !each.claims.empty() && each.claims.front().part == Claim::Part::file;
+    });
+    if (found == advice_.findings.end()) return;
+    const Saving saving = saving_of(*found).value_or(Saving());
+    line({{found->is_conditional ? "May save: " : "Can save: ",
+           found->is_conditional ? Tone::warning : Tone::good},
+          {human_size(saving.bytes), Tone::strong},
+          fmt::format(" ({} of download) on {}. {}.", size_text(saving.download_bytes).words,
+                      found->abi.value_or(""), found->action)});
+    line({{"Next: ", Tone::strong}, found->fix});
   }
 
   // A device installs one ABI of one app, so savings are added up within each and never across them.

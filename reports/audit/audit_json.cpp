@@ -1,6 +1,7 @@
 #include <climits>
 #include <map>
 
+#include "advisor/needs/other_stacks.h"
 #include "advisor/savings/prune_offer.h"
 #include "analyzer/elf/image.h"
 #include "reports/audit/audit_report.h"
@@ -34,7 +35,19 @@ Json registration_json(const Registration& registration) {
                {"provider", text_or_null(registration.provider)},
                {"types", types}};
   if (!registration.kernel_class.empty()) json["kernel_class"] = registration.kernel_class;
+  if (registration.is_dormant) json["dormant"] = true;
   return json;
+}
+
+Json other_stack_json(const OtherStack& stack) {
+  const auto file_json = [](const auto* file) {
+    return Json{
+        {"path", file->path}, {"bytes", file->bytes}, {"download_bytes", or_null(file->download_bytes)}};
+  };
+  return {{"name", stack.runtime->name},
+          {"add_on", stack.runtime->is_add_on},
+          {"libraries", json_array(stack.libraries, file_json)},
+          {"models", json_array(stack.model_files, file_json)}};
 }
 
 Json provided_ops_json(const Library& library, const LibraryAdvice& advice) {
@@ -176,6 +189,7 @@ Json report_json(const Inventory& inventory, const Advice& advice, bool is_audit
   for (size_t i = 0; i < inventory.libraries.size(); ++i)
     json["libraries"].push_back(
         library_json(inventory, inventory.libraries[i], advice.libraries[i], is_audit));
+  if (is_audit) json["other_runtimes"] = json_array(find_other_stacks(inventory), other_stack_json);
   if (is_audit) json["findings"] = json_array(advice.findings, finding_json);
   json["diagnostics"] = diagnostics_json(inventory.diagnostics);
   return json;

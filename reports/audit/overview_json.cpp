@@ -35,6 +35,7 @@ Json overview_json(const Overview& overview) {
                                                         : "broken"},
           {"headline", verdict.headline},
           {"reason", text_or_null(verdict.reason)},
+          {"not_checked", verdict.unchecked},
           {"devices", json_array(overview.devices, device_json)},
           {"actions", json_array(overview.actions, action_json)}};
 }

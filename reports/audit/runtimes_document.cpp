@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "advisor/needs/other_stacks.h"
 #include "advisor/savings/ladder.h"
 #include "analyzer/support/text.h"
 #include "reports/audit/prune_routes.h"
@@ -105,6 +106,29 @@ Document runtimes_document(const Inventory& inventory, const Advice& advice, boo
         std::ranges::find_if(libraries, [&](size_t i) { return !advice.libraries[i].ladder.empty(); });
     if (priced != libraries.end())
       write_details(inventory.libraries[*priced], advice.libraries[*priced], shows_all, document);
+  }
+  return document;
+}
+
+Document other_stacks_document(const Inventory& inventory) {
+  constexpr size_t most_named = 3;
+  Document document;
+  for (const OtherStack& stack : find_other_stacks(inventory)) {
+    document.emplace_back(Heading{fmt::format("{}: its ops are not mapped", stack.runtime->name)});
+    const auto add = [&](std::string label, const auto& files) {
+      std::vector<std::string> names;
+      uint64_t bytes = 0;
+      for (const auto* file : files) names.emplace_back(base_name(file->path)), bytes += file->bytes;
+      if (!names.empty())
+        document.emplace_back(
+            Line{{{std::move(label), Tone::faint},
+                  fmt::format("{}, in {}", human_size(bytes), join_some(names, most_named))},
+                 2});
+    };
+    std::map<std::string, std::vector<const Library*>> by_abi;
+    for (const Library* library : stack.libraries) by_abi[library->abi].push_back(library);
+    for (const auto& [abi, libraries] : by_abi) add(abi + ": ", libraries);
+    add("Models: ", stack.model_files);
   }
   return document;
 }

@@ -8,4 +8,7 @@ namespace tare {
 // The audit's part on each runtime: a row for each ABI, then the details of one.
 Document runtimes_document(const Inventory& inventory, const Advice& advice, bool shows_all);
 
+// The ML libraries whose ops are not mapped, with their sizes and model files.
+Document other_stacks_document(const Inventory& inventory);
+
 }  // namespace tare

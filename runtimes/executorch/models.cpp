@@ -7,34 +7,12 @@
 #include "analyzer/ml/op_table.h"
 #include "analyzer/support/error.h"
 #include "runtimes/executorch/runtime.h"
-#include "runtimes/files.h"
+#include "runtimes/executorch/schema.h"
 
 namespace tare {
 namespace {
 
-// Slots in program.fbs. A union takes two: its kind, and then its table.
-enum ProgramSlot {
-  program_plans = 1,
-  program_constants = 2,
-  program_delegate_data = 3,
-  program_segments = 4
-};
-enum PlanSlot { plan_name = 0, plan_values = 2, plan_chains = 5, plan_operators = 6, plan_delegates = 7 };
-enum OperatorSlot { operator_name = 0, operator_overload = 1 };
-enum UnionSlot { union_kind = 0, union_table = 1 };
-enum CallSlot { call_operator = 0, call_arguments = 1 };
-enum SegmentSlot { segment_offset = 0, segment_size = 1 };
-constexpr int chain_instructions = 2;
-constexpr int only_slot = 0;  // a tensor's type, a list's items, a buffer's data, a delegate's id
-
-enum ValueKind : uint8_t { tensor = 5, tensor_list = 10, optional_tensor_list = 11 };
-constexpr uint8_t kernel_call = 1;
-
-// Empty for a type newer than the table.
-std::string_view type_name(uint8_t code) {
-  static const auto rows = runtime_table("executorch/data/types.tsv");
-  return code < rows.size() ? rows[code][1] : std::string_view();
-}
+using namespace pte_schema;
 
 void add_types(const std::vector<FlatTable>& values, int32_t index, bool is_in_list, ModelOp& op) {
   if (index < 0) return;  // an optional tensor, left out
@@ -53,13 +31,8 @@ void add_types(const std::vector<FlatTable>& values, int32_t index, bool is_in_l
 
 void read_plan(const FlatTable& plan, OpTable& ops, Model& model) {
   std::vector<ModelOp*> operators;
-  for (const FlatTable& table : plan.tables(plan_operators)) {
-    std::string name(table.string(operator_name));
-    if (name.empty()) throw Error("an operator has no name");
-    if (const auto overload = table.string(operator_overload); !overload.empty())
-      name.append(".").append(overload);
-    operators.push_back(&ops[{"", name}]);
-  }
+  for (const FlatTable& table : plan.tables(plan_operators))
+    operators.push_back(&ops[{"", name_of_operator(table)}]);
   for (const FlatTable& delegate : plan.tables(plan_delegates))
     model.delegates.emplace(delegate.string(only_slot));
 
@@ -82,18 +55,9 @@ uint64_t check_weights(const FlatTable& root, Bytes bytes) {
   for (const int slot : {program_constants, program_delegate_data}) {
     for (const FlatTable& buffer : root.tables(slot)) buffer.elements(only_slot, 1);
   }
-  // An optional header follows the magic: its own magic and length, the FlatBuffer's size, and this.
-  constexpr size_t header = 8;
-  constexpr size_t first_segment_field = header + 16;
-  if (!as_text(bytes).substr(header).starts_with("eh00")) return 0;
-  const auto base = load<uint64_t>(bytes, first_segment_field);
   uint64_t end = 0;
-  for (const FlatTable& segment : root.tables(program_segments)) {
-    const auto size = segment.scalar<uint64_t>(segment_size);
-    if (size == 0) continue;
-    const auto offset = segment.scalar<uint64_t>(segment_offset);
-    slice(bytes, base, 0);
-    end = std::max(end, base + offset + slice(bytes.subspan(base), offset, size).size());
+  for (const Bytes segment : segments_of(root, bytes)) {
+    if (!segment.empty()) end = std::max<uint64_t>(end, segment.data() + segment.size() - bytes.data());
   }
   return end;
 }
@@ -130,6 +94,7 @@ const ModelFormat pte_format{.name = "pte",
                              .extensions = {"pte"},
                              .magic = "ET12",
                              .starts_like = starts_like_pte,
-                             .read = read_pte};
+                             .read = read_pte,
+                             .list_weights = list_weights};
 
 }  // namespace tare

@@ -11,6 +11,7 @@
 #include "analyzer/support/text.h"
 #include "runtimes/flex/needs.h"
 #include "runtimes/flex/runtime.h"
+#include "runtimes/tflite/runtime.h"
 
 namespace tare {
 namespace {
@@ -92,7 +93,39 @@ std::optional<Finding> flex_not_attached(const RuntimeRuleInput& input) {
           "create the delegate, and pass it to TfLiteInterpreterOptionsAddDelegate.",
       .evidence = {"it imports TfLiteInterpreterCreate, but not TfLiteInterpreterOptionsAddDelegate",
                    "Flex ops: " + join(use.ops, ", ")},
-      .snippet = std::string(trim(recipe_template("flex/attach.txt")))};
+      .snippet = std::string(trim(recipe_template("flex/attach.txt"))),
+      .may_break = true};
+}
+
+// Only Java's Interpreter looks for the Flex library by itself. Other code must name the call that takes it.
+std::optional<Finding> flex_out_of_reach(const RuntimeRuleInput& input) {
+  const FlexUse use = flex_use(input.needs);
+  if (use.models.empty() || !input.library.android || !input.library.app ||
+      flex_library_beside(input) == nullptr || has_flex_delegate(input.library))
+    return std::nullopt;
+  const auto could_attach = [](const Library* each) {
+    if (!each->holds(tflite_runtime)) return !each->runtime && may_attach_delegate(*each);
+    return !each->runtime->embedded || each->runtime->features.contains(feature::jni) ||
+           has_text(*each->image, {"FlexDelegate"});
+  };
+  if (could_attach(&input.library) ||
+      std::ranges::any_of(neighbours_of(input.inventory, input.library), could_attach))
+    return std::nullopt;
+  // Another library's own code may be handed the delegate from Java.
+  const bool is_certain = has_export_starting(*input.library.image, {"Java_org_tensorflow_lite_task_"});
+  return Finding{
+      .rule = "flex-not-attached",
+      .severity = is_certain ? Severity::error : Severity::warning,
+      .path = input.library.path,
+      .message = fmt::format("It has the app's only TensorFlow Lite, and nothing attaches the Flex delegate, "
+                             "so it cannot run {}",
+                             join_some(use.models, most_models_named)),
+      .fix =
+          "Run that model with the Interpreter of org.tensorflow:tensorflow-lite, or convert it "
+          "to builtin ops alone.",
+      .evidence = {"it has no Interpreter for Java, and no other library names the call that adds a delegate",
+                   "Flex ops: " + join(use.ops, ", ")},
+      .may_break = true};
 }
 
 std::optional<Finding> flex_version_mismatch(const RuntimeRuleInput& input) {
@@ -109,7 +142,8 @@ std::optional<Finding> flex_version_mismatch(const RuntimeRuleInput& input) {
       .fix =
           "Use one version for both. They share C structs that change between releases, so a "
           "mismatch can crash as the delegate is applied.",
-      .snippet = dependency(input.runtime)};
+      .snippet = dependency(input.runtime),
+      .may_break = true};
 }
 
 std::optional<Finding> unused_flex_library(const RuntimeRuleInput& input) {
@@ -123,8 +157,8 @@ std::optional<Finding> unused_flex_library(const RuntimeRuleInput& input) {
       .fix =
           "Remove the tensorflow-lite-select-tf-ops dependency, and any use of FlexDelegate. First "
           "pass any model that the app downloads with --model.",
-      .claims =
-          claim_on_library(input, Claim::Part::file, {input.library.bytes, input.library.download_bytes}),
+      .claims = claim_on(input.inventory, input.library, Claim::Part::file,
+                         {input.library.bytes, input.library.download_bytes}),
       .is_conditional = !input.advice.coverage.signs.empty(),
       .action = "Remove the Flex library, which no model needs"};
 }
@@ -146,6 +180,6 @@ const RuleSet flex_rules{
     .ids = {"flex-not-attached", "flex-op", "flex-version-mismatch", "missing-flex-library",
             "unused-flex-library"},
     .for_library = {unused_flex_library},
-    .for_host = {flex_op, missing_flex_library, flex_not_attached, flex_version_mismatch}};
+    .for_host = {flex_op, missing_flex_library, flex_not_attached, flex_out_of_reach, flex_version_mismatch}};
 
 }  // namespace tare

@@ -27,7 +27,7 @@ std::optional<Finding> unused_dtypes(const RuntimeRuleInput& input) {
       .fix =
           "Run tare recipe on the same inputs: its build takes a list of types too. If the app's own "
           "code makes arrays of another type, pass the verbose log of a run with --ops.",
-      .claims = claim_on_library(input, Claim::Part::code, saving),
+      .claims = claim_on(input.inventory, input.library, Claim::Part::code, saving),
       .is_conditional = !input.advice.coverage.signs.empty()};
 }
 

@@ -263,6 +263,12 @@ void read_onnxruntime_kernels(const Program& program, Instance& runtime, Workers
     runtime.version = version_near(program, users_of_text(program, "Current ORT Version is"));
   KernelSearch(program, runtime.step_limit, workers).run(runtime);
   drop_repeats(runtime.registrations);
+  // They are registered only if MLAS has a block size for them. On arm64 that takes a flag that no release
+  // for Android is built with.
+  const Image& image = *program.image;
+  const bool has_blocks = image.cpu == Cpu::x86_64 || (image.cpu == Cpu::arm64 && !image.has_android_note);
+  for (Registration& kernel : runtime.registrations)
+    kernel.is_dormant = !has_blocks && kernel.op.domain == "com.microsoft.nchwc";
   add_onnxruntime_cuts(program, runtime.registrations);
 }
 

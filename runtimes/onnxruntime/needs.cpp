@@ -136,6 +136,8 @@ std::optional<Mismatch> check_onnx_node(const Instance& runtime, const Model& mo
   const int version =
       model.format == &ort_format || node.version == 0 ? node.version : since_version(op, node.version);
   const Kernels kernels = kernels_of(runtime, op);
+  if (!kernels.empty() && std::ranges::all_of(kernels, &Registration::is_dormant))
+    return Mismatch{Gap::other_cpu, "registered only on x86_64"};
   Kernels on_cpu = kernels;
   std::erase_if(on_cpu, [](const Registration* kernel) { return !is_on_cpu(*kernel); });
   auto mismatch = check_kernels(on_cpu, node, version, model.optimised_at_load);

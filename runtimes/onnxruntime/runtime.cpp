@@ -25,7 +25,8 @@ std::optional<Instance> recognise(const Image& image) {
   runtime.features.insert(feature::webgpu, has_text(image, {"providers/webgpu/"}));
   runtime.features.insert(feature::telemetry, has_text(image, {"ORT_DISABLE_TELEMETRY"}));
   // The linker's version script names the release.
-  for (const std::string_view name : image.version_names) {
+  for (const auto& [number, version] : image.versions) {
+    const std::string_view name = version.library.empty() ? version.name : "";
     if (name.starts_with("VERS_") && is_version(name.substr(5))) runtime.version = name.substr(5);
   }
   return runtime;

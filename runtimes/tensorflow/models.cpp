@@ -23,6 +23,7 @@ enum GraphKey {
   graph_node = nested(1),
   graph_library = nested(2),
   graph_versions = nested(4),
+  graph_debug_info = nested(5),
   versions_producer = number(1)
 };
 enum LibraryKey { library_function = nested(1) };
@@ -75,6 +76,9 @@ class GraphReader {
     if (!is_tensorflow_name(node.op)) throw Error("'{}' is not the name of an op", printable(node.op));
     ModelOp& op = ops_[{"", std::string(node.op)}];
     for (const auto& [attribute, type] : node.types.constraints) op.types.insert(type);
+    for (const std::string_view attribute : node.attributes) {
+      if (is_called && !attribute.starts_with('_')) op.attributes.emplace(attribute);
+    }
     NodeTypes types = node.types;
     if (!is_called && std::ranges::count(op.nodes, types) == 0) types.version = in_uncalled_function;
     add_node_types(types, op);
@@ -194,13 +198,27 @@ std::optional<Model> read_saved_model(std::string_view path, Bytes bytes, const 
   return has_types(model) ? std::optional(std::move(model)) : std::nullopt;
 }
 
+StoredWeights list_graph_weights(Bytes bytes, const Limits& /*limits*/) try {
+  const pbf_reader graph = message_in(as_text(bytes));
+  StoredWeights stored{.debug_text = {as_bytes(first_text(graph, graph_debug_info))}};
+  add_constants(read_nodes(graph, graph_node), true, stored);
+  for (const pbf_reader& function : all_messages(first_message(graph, graph_library), library_function))
+    add_constants(read_nodes(function, function_node), false, stored);
+  return stored;
+} catch (const protozero::exception&) {
+  throw Error("it is cut short or damaged");
+}
+
 }  // namespace
 
 const ModelFormat saved_model_format{.name = "savedmodel",
                                      .title = "TensorFlow",
                                      .runtime = &tensorflow_runtime,
                                      .read_file = read_saved_model};
-const ModelFormat graphdef_format{
-    .name = "graphdef", .title = "TensorFlow", .runtime = &tensorflow_runtime, .read_file = read_graphdef};
+const ModelFormat graphdef_format{.name = "graphdef",
+                                  .title = "TensorFlow",
+                                  .runtime = &tensorflow_runtime,
+                                  .read_file = read_graphdef,
+                                  .list_weights = list_graph_weights};
 
 }  // namespace tare

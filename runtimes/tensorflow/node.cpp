@@ -18,8 +18,10 @@ enum ValueKey {
   value_list = nested(1),
   value_type = number(6),
   value_shape = nested(7),
+  value_tensor = nested(8),
   value_function = nested(10)
 };
+enum TensorKey { tensor_dtype = number(1), tensor_shape = nested(2) };
 enum ListKey { list_function = nested(9) };
 enum FunctionKey { function_name = nested(1) };
 enum ShapeKey { shape_dimension = nested(2), shape_unknown_rank = number(3), dimension_size = number(1) };
@@ -37,6 +39,8 @@ void read_attribute(const pbf_reader& entry, TensorflowNode& node) {
   const pbf_reader value = first_message(entry, entry_value);
   if (const int64_t code = first_number(value, value_type); code != 0)
     node.types.constraints[std::string(name)] = tensorflow_type_name(code);
+  node.attributes.push_back(name);
+  if (name == "value") node.value = first_text(value, value_tensor);
   if (name == "shape" && has_field(value, value_shape))
     node.shape = read_shape(first_message(value, value_shape));
   std::vector<pbf_reader> functions = all_messages(first_message(value, value_list), list_function);
@@ -55,6 +59,7 @@ TensorflowNode read_tensorflow_node(std::string_view message) {
         case node_op: node.op = text_of(reader); break;
         case node_input: node.inputs.push_back(text_of(reader)); break;
         case node_attribute: read_attribute(reader.get_message(), node); break;
+        case node_debug_info: node.debug_text = text_of(reader); break;
         default: reader.skip();
       }
     }
@@ -79,6 +84,40 @@ bool is_tensorflow_name(std::string_view name) {
     return c < 0x80 && (std::isalnum(c) != 0 || c == '_' || c == '>');
   };
   return !name.empty() && name.size() <= longest && std::ranges::all_of(name, is_allowed);
+}
+
+// A frozen graph reads each weight through an Identity, so that one's readers count in its place.
+void add_constants(const std::vector<TensorflowNode>& nodes, bool may_be_unused, StoredWeights& stored) {
+  const auto source_of = [](std::string_view input) {
+    input.remove_prefix(input.starts_with('^') ? 1 : 0);
+    return input.substr(0, input.find(':'));
+  };
+  std::map<std::string_view, std::string_view> passed_on;
+  for (const TensorflowNode& node : nodes) {
+    if (node.op == "Identity" && !node.inputs.empty()) passed_on[node.name] = source_of(node.inputs.front());
+  }
+  ReadersByName readers;
+  for (const TensorflowNode& node : nodes) {
+    for (const std::string_view input : node.inputs) {
+      const auto identity = passed_on.find(source_of(input));
+      auto& ops = readers[identity == passed_on.end() ? source_of(input) : identity->second];
+      if (node.op != "Identity") ops.emplace(node.op);
+    }
+  }
+  for (const TensorflowNode& node : nodes) {
+    stored.debug_text.push_back(as_bytes(node.debug_text));
+    if (node.op != "Const" || node.value.empty()) continue;
+    const pbf_reader tensor = message_in(node.value);
+    Weight weight{.name = std::string(node.name),
+                  .type = tensorflow_type_name(first_number(tensor, tensor_dtype)),
+                  .is_used = !may_be_unused || readers.contains(node.name)};
+    weight.readers = readers[node.name];
+    weight.is_float32 = weight.type == "float";
+    const std::string_view values = stretch_of(tensor, {4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 16, 17});
+    stored.items.push_back(
+        {std::move(weight), as_bytes(values),
+         read_shape(first_message(tensor, tensor_shape)).value_or(std::vector<int64_t>())});
+  }
 }
 
 void add_node_types(const NodeTypes& node, ModelOp& op) {

@@ -59,6 +59,7 @@ const Runtime tensorflow_runtime{.name = "tensorflow",
                                  .read_op_list = read_registration_header,
                                  .needs = &tensorflow_needs,
                                  .savings = &tensorflow_savings,
+                                 .rules = &tensorflow_rules,
                                  .recipe = &tensorflow_recipe,
                                  .runner = &tensorflow_runner,
                                  .benchmark = &tensorflow_benchmark};

@@ -26,6 +26,7 @@ extern const ModelFormat saved_model_format;
 extern const Vocabulary tensorflow_vocabulary;
 extern const NeedRules tensorflow_needs;
 extern const SavingRules tensorflow_savings;
+extern const RuleSet tensorflow_rules;
 extern const RecipeWriter tensorflow_recipe;
 extern const Runner tensorflow_runner;
 extern const BenchmarkTool tensorflow_benchmark;

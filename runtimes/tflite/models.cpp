@@ -7,53 +7,16 @@
 #include "analyzer/ml/model_format.h"
 #include "analyzer/ml/op_table.h"
 #include "analyzer/support/error.h"
-#include "runtimes/files.h"
 #include "runtimes/tensorflow/node.h"
-#include "runtimes/tflite/op_codes.h"
 #include "runtimes/tflite/runtime.h"
+#include "runtimes/tflite/schema.h"
 
 namespace tare {
 namespace {
 
-// Slots in schema.fbs.
-enum ModelSlot { model_version = 0, model_operator_codes = 1, model_subgraphs = 2, model_buffers = 4 };
-enum CodeSlot { code_deprecated_builtin = 0, code_custom = 1, code_version = 2, code_builtin = 3 };
-enum SubgraphSlot { subgraph_tensors = 0, subgraph_inputs = 1, subgraph_outputs = 2, subgraph_operators = 3 };
-enum OperatorSlot {
-  operator_code = 0,
-  operator_inputs = 1,
-  operator_outputs = 2,
-  operator_custom_options = 5,
-  operator_intermediates = 8
-};
-enum TensorSlot { tensor_shape = 0, tensor_type = 1, tensor_name = 3 };
-enum BufferSlot { buffer_data = 0, buffer_offset = 1, buffer_size = 2 };
+using namespace tflite_schema;
 
 constexpr uint32_t schema_version = 3;
-constexpr int custom_builtin_code = 32;
-
-struct OperatorCode {
-  OpId op;
-  int version = 1;
-};
-
-OperatorCode read_code(const FlatTable& table) {
-  // Codes above 127 outgrew the first field, and old converters fill only that one.
-  const int code =
-      std::max<int>(table.scalar<int8_t>(code_deprecated_builtin), table.scalar<int32_t>(code_builtin));
-  const int version = table.scalar<int32_t>(code_version, 1);
-  if (code != custom_builtin_code) return {{"builtin", tflite_builtin_name(code)}, version};
-  const std::string name(table.string(code_custom));
-  if (name.empty()) throw Error("a custom op has no name");
-  if (name.starts_with(flex_prefix)) return {{"flex", name.substr(flex_prefix.size())}, version};
-  return {{"custom", name}, version};
-}
-
-// Empty for a type newer than the table.
-std::string_view type_name(uint8_t code) {
-  static const auto rows = runtime_table("tflite/data/tensor_types.tsv");
-  return code < rows.size() ? rows[code][1] : std::string_view();
-}
 
 // A Flex op's options are a FlexBuffer vector: its name, and its NodeDef. If they cannot be read, the node
 // matches every kernel of the op.
@@ -116,9 +79,8 @@ uint64_t check_weights(const FlatTable& root, Bytes bytes) {
   uint64_t end = 0;
   for (const FlatTable& buffer : root.tables(model_buffers)) {
     buffer.elements(buffer_data, 1);
-    const auto offset = buffer.scalar<uint64_t>(buffer_offset);
-    if (offset <= 1) continue;  // 1 is the converter's placeholder
-    end = std::max(end, offset + slice(bytes, offset, buffer.scalar<uint64_t>(buffer_size)).size());
+    if (const auto data = data_by_offset(buffer, bytes))
+      end = std::max<uint64_t>(end, data->data() + data->size() - bytes.data());
   }
   return end;
 }
@@ -149,6 +111,7 @@ Model read_tflite(Bytes bytes, const Limits& /*limits*/) {
   const uint64_t weights_end = check_weights(root, bytes);
   return {.bytes = std::max(buffer.extent(), weights_end),
           .ops = std::move(ops).sorted(),
+          .has_weights_by_offset = weights_end != 0,
           .inputs = std::move(inputs),
           .outputs = std::move(outputs)};
 }
@@ -163,6 +126,8 @@ const ModelFormat tflite_format{.name = "tflite",
                                 .is_mapped = true,
                                 .magic = "TFL3",
                                 .starts_like = starts_like_tflite,
-                                .read = read_tflite};
+                                .read = read_tflite,
+                                .list_weights = list_weights,
+                                .remedies = {.quantize = "tflite/quantize.txt"}};
 
 }  // namespace tare

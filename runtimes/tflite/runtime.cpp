@@ -50,6 +50,7 @@ const Runtime tflite_runtime{.name = "tflite",
                              .vocabulary = &tflite_vocabulary,
                              .needs = &tflite_needs,
                              .savings = &tflite_savings,
+                             .rules = &tflite_rules,
                              .recipe = &tflite_recipe,
                              .runner = &tflite_runner,
                              .benchmark = &tflite_benchmark};

@@ -20,6 +20,7 @@ extern const ModelFormat tflite_format;
 extern const Vocabulary tflite_vocabulary;
 extern const NeedRules tflite_needs;
 extern const SavingRules tflite_savings;
+extern const RuleSet tflite_rules;
 extern const RecipeWriter tflite_recipe;
 extern const RecipeWriter litert_recipe;
 extern const Runner tflite_runner;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "advisor/loading/load_faults.h"
 #include "advisor/recipe/draft.h"
 #include "advisor/rules/page_size.h"
 #include "analyzer/analyze.h"
@@ -88,12 +89,6 @@ BuildCheck check_exports(const RuntimeRecipe& recipe, const Library& library, co
                                : "the API's entry points are there");
 }
 
-bool is_weak(const Image& image, const Symbol& symbol) {
-  constexpr uint8_t weak_binding = 2;
-  const uint64_t info_offset = image.pointer_size == 8 ? 4 : 12;
-  return load<uint8_t>(image.file.bytes, symbol.record.offset + info_offset) >> 4 == weak_binding;
-}
-
 std::optional<Image> find_dependency(std::string_view name, const Image& user, const fs::path& sysroot) {
   for (const char* folder :
        {"usr/lib/x86_64-linux-gnu", "usr/lib/aarch64-linux-gnu", "usr/lib/arm-linux-gnueabihf",
@@ -133,7 +128,7 @@ BuildCheck check_undefined(const RuntimeRecipe& recipe, const Library& library, 
   const Image& image = *library.image;
   std::set<std::string, std::less<>> imports;
   for (const Symbol& symbol : image.dynamic_symbols)
-    if (symbol.imported && !is_weak(image, symbol)) imports.emplace(symbol.name);
+    if (symbol.imported && !symbol.is_weak) imports.emplace(symbol.name);
   const bool resolved = !library.android && !sysroot.empty() && resolve(imports, image, sysroot);
   // An Android library links libc++ and all its dependencies in, so it imports C functions alone.
   const bool links_all_in = library.android && std::ranges::count(image.needed, "libc++_shared.so") == 0;
@@ -143,6 +138,17 @@ BuildCheck check_undefined(const RuntimeRecipe& recipe, const Library& library, 
       undefined.push_back(name);
   return verdict("undefined", undefined, "nothing defines",
                  resolved ? "every import is found under " + sysroot : "it imports no part of the runtime");
+}
+
+// The app brings any library that it needs, which repack checks.
+std::optional<BuildCheck> check_loading(const RuntimeRecipe& recipe, const Library& library) {
+  if (!library.android) return std::nullopt;
+  std::vector<std::string> causes;
+  for (const LoadFault& fault : find_load_faults(library, {{&library}, recipe.min_sdk})) {
+    if (fault.kind != LoadFault::Kind::missing_library) causes.push_back("it " + fault.cause);
+  }
+  return verdict("loading", causes, "Android will not load it",
+                 fmt::format("it asks for nothing that API {} lacks", recipe.min_sdk));
 }
 
 BuildCheck check_page_size(const Library& library) {
@@ -186,6 +192,7 @@ BuiltLibrary check_library(const RuntimeRecipe& recipe, const fs::path& path, co
     built.checks.push_back({"abi", Outcome::failed, "the compiler built it for " + library.abi});
   for (const BuildCheck& check : check_ops(recipe, inventory)) built.checks.push_back(check);
   if (auto check = check_accelerators(recipe, library)) built.checks.push_back(std::move(*check));
+  if (auto check = check_loading(recipe, library)) built.checks.push_back(std::move(*check));
   built.checks.insert(built.checks.end(),
                       {check_exports(recipe, library, built), check_undefined(recipe, library, sysroot),
                        check_page_size(library), check_saving(recipe, library, built)});

@@ -94,7 +94,7 @@ class Witness {
       facts.insert(facts.end(), {model.original->path, model.original_file.obstacle});
       files.push_back(model.original_file.path);
       if (!model.original_file.obstacle.empty()) continue;
-      for (const std::string& name : model.original->external_files)
+      for (const auto& [name, size] : model.original->external_files)
         files.push_back(model.original_file.path.parent_path() / name);
     }
     for (const Blob& jar : company_.jars) facts.push_back(digest_of(jar.bytes));

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "advisor/loading/load_faults.h"
 #include "advisor/needs/neighbours.h"
 #include "advisor/rules/page_size.h"
 #include "advisor/savings/relocation_tables.h"
+#include "analyzer/package/entry_facts.h"
 #include "analyzer/package/unpack_budget.h"
 #include "analyzer/support/text.h"
 #include "slimmer/lost_exports.h"
@@ -15,21 +17,25 @@
 namespace tare {
 namespace {
 
-// The NDK's stable libraries, which every device has from some API level on.
-constexpr std::string_view system_libraries =
-    "libEGL.so libGLESv1_CM.so libGLESv2.so libGLESv3.so libOpenMAXAL.so libOpenSLES.so libaaudio.so "
-    "libamidi.so libandroid.so libbinder_ndk.so libc.so libcamera2ndk.so libdl.so libicu.so "
-    "libjnigraphics.so liblog.so libm.so libmediandk.so libnativehelper.so libnativewindow.so "
-    "libneuralnetworks.so libstdc++.so libsync.so libvulkan.so libz.so";
+std::vector<LoadFault> load_faults_in(const Inventory& inventory, const Library& library) {
+  const Input& input = inventory.inputs[library.input];
+  AppProcess process{neighbours_of(inventory, library), input.min_sdk, input.target_sdk};
+  process.libraries.push_back(&library);
+  for (const Entry& entry : inventory.entries) {
+    if (const Manifest* manifest = fact_of(entry, &EntryFacts::manifest))
+      process.device_libraries.insert(manifest->native_libraries.begin(), manifest->native_libraries.end());
+  }
+  return find_load_faults(library, process);
+}
 
-std::optional<std::string> absent_dependency(const Inventory& after, const Library& old,
-                                             const Library& slim) {
-  const std::vector<const Library*> neighbours = neighbours_of(after, slim);
-  for (const std::string_view name : slim.image->needed) {
-    const auto has_name = [&](const Library* other) { return base_name(other->path) == name; };
-    if (std::ranges::count(old.image->needed, name) == 0 && std::ranges::none_of(neighbours, has_name) &&
-        std::ranges::count(split(system_libraries, ' '), name) == 0)
-      return std::string(name);
+std::optional<std::string> new_load_fault(const Repacked& package, const Library& old, const Library& slim) {
+  const std::vector<LoadFault> earlier = load_faults_in(package.before, old);
+  for (const LoadFault& fault : load_faults_in(package.after, slim)) {
+    const auto same = std::ranges::find(earlier, fault.kind, &LoadFault::kind);
+    if (same == earlier.end() || fault.first_sdk > same->first_sdk) return "it " + fault.cause;
+    for (const std::string& line : fault.evidence) {
+      if (fault.first_sdk == 0 && std::ranges::count(same->evidence, line) == 0) return line;
+    }
   }
   return std::nullopt;
 }
@@ -45,8 +51,6 @@ std::optional<std::string> why_unloadable(const Inventory& after, const Library&
     return "is damaged: " + join(slim.image->damage, "; ");
   if (!old.android) return std::nullopt;
   if (!slim.android) return "was not built for Android, and will not load on a device: build it with the NDK";
-  if (const auto name = absent_dependency(after, old, slim))
-    return fmt::format("needs {}, which is neither in the package nor a part of Android", *name);
   if (const auto fault = large_page_fault(*slim.image); fault && !large_page_fault(*old.image))
     return "will not load on a device with 16 KB pages: " + *fault;
   const std::optional<int> min_sdk = after.inputs[slim.input].min_sdk;
@@ -108,7 +112,11 @@ void compare_library(const Repacked& package, const Library& old, RepackFaults& 
   }
   if (const auto reason = why_unloadable(package.after, old, *slim))
     faults.fatal.push_back(fmt::format("the replacement for {} {}", old.path, *reason));
-  if (slim->abi == old.abi) compare_exports(package, old, *slim, faults);
+  if (slim->abi != old.abi) return;
+  compare_exports(package, old, *slim, faults);
+  if (const auto fault =
+          old.is_for_desktop || slim->is_for_desktop ? std::nullopt : new_load_fault(package, old, *slim))
+    faults.fatal.push_back(fmt::format("{} would not load: {}", old.path, *fault));
 }
 
 }  // namespace tare

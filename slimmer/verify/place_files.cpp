@@ -137,7 +137,7 @@ ModelFile place_model(const Inventory& inventory, const Model& model, const Limi
   const std::string location = model.is_given ? model.path : location_of(inventory, model.path);
   if (is_on_disk(location)) return {location};
   ModelFile file{folder / ".tare-model"};
-  for (const std::string& name : model.external_files) {
+  for (const auto& [name, size] : model.external_files) {
     if (file.obstacle.empty()) file.obstacle = unpack_weights(location, name, limits, folder);
   }
   write_file(file.path, model.file.bytes);

@@ -28,7 +28,7 @@ def field(number, *parts):
     return varint(number << 3 | 2) + varint(len(body)) + body
 
 
-def manifest(min_sdk=24, target_sdk=34, root="", inside="<application/>"):
+def manifest(min_sdk=26, target_sdk=34, root="", inside="<application/>"):
     return f"""<manifest xmlns:android="http://schemas.android.com/apk/res/android"
         xmlns:dist="http://schemas.android.com/apk/distribution"
         package="org.example.app" android:versionCode="7" {root}>

@@ -1,4 +1,5 @@
 #include "analyzer/ml/find_models.h"
+#include "analyzer/ml/model_bytes.h"
 #include "analyzer/package/zip.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -11,8 +12,14 @@ void tare::fuzz(Bytes input) {
     if (archive) find_archived_model("a.zip", *archive, diagnostics);
     for (const char* name : {"a", "a.onnx", "a.pb"}) {
       diagnostics.clear();
-      for (const Model& model : find_models(name, input, diagnostics))
+      for (const Model& model : find_models(name, input, diagnostics)) {
         require(model.readable || !diagnostics.empty());
+        if (!model.breakdown) continue;
+        uint64_t counted = model.breakdown->debug_text.bytes;
+        for (const Weight& weight : model.breakdown->weights)
+          counted += weight.external_file.empty() ? weight.bytes : 0;
+        require(counted <= input.size());
+      }
     }
   } catch (const Error&) {
     require(false);  // one bad model must not stop a report

@@ -39,7 +39,7 @@ class GraphWalker {
   const Opsets& opsets() const { return opsets_; }
   const std::set<std::string>& types() const { return types_; }
   const std::set<std::pair<std::string, std::string>>& chained_ops() const { return chained_ops_; }
-  const std::set<std::string_view>& external_files() const { return external_files_; }
+  const std::map<std::string, uint64_t>& external_files() const { return external_files_; }
   std::vector<ModelOp> ops() && { return std::move(ops_).sorted(); }
 
  private:
@@ -47,15 +47,22 @@ class GraphWalker {
     scopes_.push_back(graph.declared_types);
     for (const OnnxNode& node : graph.nodes) {
       visit(node);
-      external_files_.insert(node.external_files.begin(), node.external_files.end());
+      add_external_files(node.external_files);
       for (const OnnxGraph& subgraph : node.subgraphs) walk(subgraph);
     }
     note_chains(graph);
-    external_files_.insert(graph.external_files.begin(), graph.external_files.end());
+    add_external_files(graph.external_files);
     for (const auto& [name, type] : scopes_.back()) {
       if (!type.empty()) types_.emplace(onnx_element_type(type));
     }
     scopes_.pop_back();
+  }
+
+  void add_external_files(const ExternalFiles& files) {
+    for (const auto& [name, size] : files) {
+      uint64_t& least = external_files_[std::string(name)];
+      least = std::max(least, size);
+    }
   }
 
   // A subgraph may read any value, so a graph that has one shows no chain for sure.
@@ -129,7 +136,7 @@ class GraphWalker {
   std::vector<std::map<std::string_view, std::string>> scopes_;
   std::set<std::string> types_;
   std::set<std::pair<std::string, std::string>> chained_ops_;
-  std::set<std::string_view> external_files_;
+  std::map<std::string, uint64_t> external_files_;
   OpTable ops_;
 };
 
@@ -141,7 +148,7 @@ Model read_onnx(Bytes bytes, const Limits& limits) {
   model.format_version = file.ir_version;
   model.types = walker.types();
   model.chained_ops = walker.chained_ops();
-  model.external_files = {walker.external_files().begin(), walker.external_files().end()};
+  model.external_files = walker.external_files();
   model.ops = std::move(walker).ops();
   return model;
 }
@@ -186,6 +193,8 @@ const ModelFormat onnx_format{.name = "onnx",
                               .find_starts = find_onnx_starts,
                               .starts_like = starts_like_onnx,
                               .read = read_embedded_onnx,
-                              .read_file = read_whole_onnx};
+                              .read_file = read_whole_onnx,
+                              .list_weights = list_onnx_weights,
+                              .remedies = {"onnxruntime/clean_up.txt", "onnxruntime/quantize.txt"}};
 
 }  // namespace tare

@@ -2,52 +2,15 @@
 
 #include "analyzer/support/error.h"
 #include "analyzer/support/protobuf.h"
+#include "analyzer/support/text.h"
+#include "runtimes/onnxruntime/models/onnx_keys.h"
 #include "runtimes/onnxruntime/models/types.h"
 
 namespace tare {
 namespace {
 
 using namespace protobuf;
-
-enum ModelKey {
-  model_ir_version = number(1),
-  model_graph = nested(7),
-  model_opset = nested(8),
-  model_function = nested(25)
-};
-enum OpsetKey { opset_domain = nested(1), opset_version = number(2) };
-enum GraphKey {
-  graph_node = nested(1),
-  graph_initializer = nested(5),
-  graph_input = nested(11),
-  graph_output = nested(12),
-  graph_value_info = nested(13)
-};
-enum NodeKey {
-  node_input = nested(1),
-  node_output = nested(2),
-  node_op_type = nested(4),
-  node_attribute = nested(5),
-  node_domain = nested(7)
-};
-enum AttributeKey {
-  attribute_name = nested(1),
-  attribute_integer = number(3),
-  attribute_tensor = nested(5),
-  attribute_graph = nested(6),
-  attribute_graphs = nested(11)
-};
-enum FunctionKey {
-  function_name = nested(1),
-  function_node = nested(7),
-  function_opset = nested(9),
-  function_domain = nested(10),
-  function_attribute = nested(11)
-};
-enum TensorKey { tensor_data_type = number(2), tensor_name = nested(8), tensor_external_data = nested(13) };
-enum EntryKey { entry_key = nested(1), entry_value = nested(2) };
-enum ValueKey { value_name = nested(1), value_type = nested(2) };
-enum TypeKey { type_tensor = nested(1), type_element = number(1) };
+using namespace onnx_keys;
 
 void read_opset(const pbf_reader& opset, std::map<std::string, int>& opsets) {
   opsets[onnx_domain(first_text(opset, opset_domain))] = static_cast<int>(first_number(opset, opset_version));
@@ -58,10 +21,9 @@ void declare(std::string_view name, int64_t type_code, OnnxGraph& graph) {
   if (type.empty()) type = onnx_tensor_type(type_code);
 }
 
-void note_external_file(const pbf_reader& tensor, std::set<std::string_view>& files) {
-  for (const pbf_reader& entry : all_messages(tensor, tensor_external_data)) {
-    if (first_text(entry, entry_key) == "location") files.insert(first_text(entry, entry_value));
-  }
+void note_external_file(const pbf_reader& tensor, ExternalFiles& files) {
+  const ExternalData data = external_data_of(tensor);
+  if (!data.file.empty()) files[data.file] = std::max(files[data.file], data.offset + data.length);
 }
 
 OnnxGraph read_graph(pbf_reader reader, unsigned depth, const Limits& limits);
@@ -166,6 +128,20 @@ OnnxFile read_file(pbf_reader reader, const Limits& limits) {
 }
 
 }  // namespace
+
+ExternalData external_data_of(const pbf_reader& tensor) {
+  constexpr uint64_t largest = uint64_t{1} << 48;
+  ExternalData data;
+  for (const pbf_reader& entry : all_messages(tensor, tensor_external_data)) {
+    const std::string_view key = first_text(entry, entry_key);
+    const std::string_view value = first_text(entry, entry_value);
+    const uint64_t count = std::min(whole_number<uint64_t>(value).value_or(0), largest);
+    if (key == "location") data.file = value;
+    if (key == "offset") data.offset = count;
+    if (key == "length") data.length = count;
+  }
+  return data;
+}
 
 OnnxFile parse_onnx(Bytes bytes, const Limits& limits) {
   try {

@@ -7,13 +7,25 @@
 #include <vector>
 
 #include <set>
+#include "analyzer/ml/model_bytes.h"
 #include "analyzer/ml/op_id.h"
 #include "analyzer/support/bytes.h"
 #include "analyzer/support/limits.h"
+#include "analyzer/support/protobuf.h"
 
 namespace tare {
 
 struct OnnxGraph;
+
+using ExternalFiles = std::map<std::string_view, uint64_t>;  // as Model::external_files
+
+struct ExternalData {
+  std::string_view file;  // empty if the tensor holds its own
+  uint64_t offset = 0;
+  uint64_t length = 0;  // 0 if not stated
+};
+
+ExternalData external_data_of(const protobuf::pbf_reader& tensor);
 
 struct OnnxNode {
   OpId op;
@@ -21,14 +33,14 @@ struct OnnxNode {
   std::vector<std::string_view> outputs;
   std::string attribute_type;  // the type that an attribute gives its output: Cast's `to`, Constant's `value`
   std::vector<OnnxGraph> subgraphs;
-  std::set<std::string_view> external_files;
+  ExternalFiles external_files;
 };
 
 struct OnnxGraph {
   std::vector<OnnxNode> nodes;
   std::map<std::string_view, std::string> declared_types;  // by value name; empty where the file gives none
   std::set<std::string_view> outputs;
-  std::set<std::string_view> external_files;
+  ExternalFiles external_files;
 };
 
 struct OnnxFunction {
@@ -47,5 +59,7 @@ struct OnnxFile {
 
 // Throws Error unless all of `bytes` is a ModelProto with a graph and an opset.
 OnnxFile parse_onnx(Bytes bytes, const Limits& limits);
+
+StoredWeights list_onnx_weights(Bytes bytes, const Limits& limits);
 
 }  // namespace tare

@@ -21,9 +21,11 @@ enum GraphSlot {
   graph_initializers_slot = 0,
   graph_values_slot = 1,
   graph_nodes_slot = 2,
+  graph_outputs_slot = 6,
   graph_optimizations_slot = 8
 };
 enum NodeSlot {
+  node_doc_string_slot = 1,
   node_domain_slot = 2,
   node_since_version_slot = 3,
   node_op_type_slot = 5,
@@ -35,7 +37,7 @@ enum AttributeSlot { attribute_graph_slot = 7, attribute_graphs_slot = 12 };
 enum ValueSlot { value_name_slot = 0, value_type_slot = 2 };
 enum TypeSlot { type_kind = 1, type_value = 2 };
 enum TypeKind { tensor_kind = 1, sequence_kind = 2 };
-enum TensorSlot { tensor_raw_data = 4 };
+enum TensorSlot { tensor_name_slot = 0, tensor_shape_slot = 2, tensor_type_slot = 3, tensor_raw_data = 4 };
 enum RecordSlot { record_produced_ops = 3 };
 // The resolver and the optimisation records are maps: vectors of key and value.
 enum EntrySlot { map_entries = 0, entry_key_slot = 0, entry_value_slot = 1 };
@@ -184,6 +186,44 @@ Model read_ort(Bytes bytes, const Limits& limits) {
   return model;
 }
 
+void gather_weights(const FlatTable& graph, unsigned depth, const Limits& limits, StoredWeights& stored,
+                    ReadersByName& readers) {
+  check_model_depth(depth, limits);
+  for (const FlatTable& tensor : graph.tables(graph_initializers_slot)) {
+    const std::string type(onnx_element_type(onnx_tensor_type(tensor.scalar<int32_t>(tensor_type_slot))));
+    stored.items.push_back(
+        {{.name = std::string(tensor.string(tensor_name_slot)), .type = type, .is_float32 = type == "float"},
+         tensor.elements(tensor_raw_data, 1),
+         tensor.scalars<int64_t>(tensor_shape_slot)});
+  }
+  for (const std::string_view output : graph.strings(graph_outputs_slot)) readers[output];
+  for (const FlatTable& node : graph.tables(graph_nodes_slot)) {
+    const OpId op{onnx_domain(node.string(node_domain_slot)), std::string(node.string(node_op_type_slot))};
+    for (const std::string_view input : node.strings(node_inputs_slot))
+      readers[input].insert(display_name(op));
+    stored.debug_text.push_back(node.elements(node_doc_string_slot, 1));
+    for (const FlatTable& attribute : node.tables(node_attributes_slot)) {
+      std::vector<FlatTable> subgraphs = attribute.tables(attribute_graphs_slot);
+      if (const FlatTable one = attribute.table(attribute_graph_slot)) subgraphs.push_back(one);
+      for (const FlatTable& subgraph : subgraphs)
+        gather_weights(subgraph, depth + 1, limits, stored, readers);
+    }
+  }
+}
+
+StoredWeights list_ort_weights(Bytes bytes, const Limits& limits) {
+  FlatBuffer buffer(bytes);
+  StoredWeights stored;
+  ReadersByName readers;
+  gather_weights(buffer.root().table(session_model).table(model_graph_slot), 0, limits, stored, readers);
+  for (StoredWeights::Item& item : stored.items) {
+    item.weight.is_used = readers.contains(item.weight.name);
+    if (item.weight.is_used) item.weight.readers = readers.at(item.weight.name);
+    item.weight.can_be_int8 = is_quantized_by_onnxruntime(item);
+  }
+  return stored;
+}
+
 }  // namespace
 
 const ModelFormat ort_format{.name = "ort",
@@ -192,6 +232,8 @@ const ModelFormat ort_format{.name = "ort",
                              .extensions = {"ort"},
                              .magic = "ORTM",
                              .starts_like = starts_like_ort,
-                             .read = read_ort};
+                             .read = read_ort,
+                             .list_weights = list_ort_weights,
+                             .remedies = {"onnxruntime/clean_up.txt", "onnxruntime/quantize.txt"}};
 
 }  // namespace tare

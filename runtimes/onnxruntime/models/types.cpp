@@ -3,6 +3,7 @@
 #include <vector>
 
 #include <algorithm>
+#include "analyzer/support/text.h"
 #include "runtimes/files.h"
 
 namespace tare {
@@ -49,6 +50,14 @@ std::string onnx_type_from_config(std::string_view config_type) {
     if (row.size() > config_column && row[config_column] == config_type) return tensor_of(row[name_column]);
   }
   return {};
+}
+
+bool is_quantized_by_onnxruntime(const StoredWeights::Item& item) {
+  return item.shape.size() >= 2 && std::ranges::any_of(item.weight.readers, [](std::string_view op) {
+           return is_one_of(op, {"Conv", "Gather", "Gemm", "LSTM", "MatMul", "com.microsoft:Attention",
+                                 "com.microsoft:EmbedLayerNormalization", "com.microsoft:FusedConv",
+                                 "com.microsoft:FusedGemm"});
+         });
 }
 
 void add_onnx_node(OpTable& ops, const OpId& op, NodeTypes node, bool all_types_known) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include "analyzer/ml/model_bytes.h"
 #include "analyzer/ml/op_table.h"
 
 namespace tare {
@@ -24,6 +25,9 @@ std::string onnx_type_from_config(std::string_view config_type);
 
 // "com.microsoft:FusedConv", or "Conv" in ONNX's default domain.
 OpId parse_onnx_op(std::string_view text);
+
+// Whether quantize_dynamic() makes int8 of such an initializer.
+bool is_quantized_by_onnxruntime(const StoredWeights::Item& item);
 
 // Records one node. `all_types_known` is about this node alone.
 void add_onnx_node(OpTable& ops, const OpId& op, NodeTypes node, bool all_types_known);
