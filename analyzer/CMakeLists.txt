@@ -1,10 +1,6 @@
 tare_layer(analyzer)
-target_include_directories(tare_analyzer SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${FLATBUFFERS_INCLUDE_DIR}
-                                                        ${PROTOZERO_INCLUDE_DIR} ${ARCHIVE_INCLUDE_DIR})
-target_link_libraries(
-  tare_analyzer
-  PUBLIC fmt::fmt Threads::Threads
-  PRIVATE ${ARCHIVE_LIBRARY} BZip2::BZip2 PkgConfig::liblz4
-          ${TARE_LLVM_LIBRARIES} PkgConfig::capstone PkgConfig::libdeflate ZLIB::ZLIB
-          PkgConfig::libzstd PkgConfig::liblzma nlohmann_json::nlohmann_json pugixml::pugixml)
+set(private archive bzip2 lz4 capstone deflate zlib zstd lzma json pugixml)
+list(TRANSFORM private PREPEND dependency::)
+target_link_libraries(tare_analyzer PRIVATE ${private}
+                      PUBLIC dependency::fmt dependency::llvm dependency::flatbuffers dependency::protozero Threads::Threads)
 tare_embed(tare_analyzer upstream_table data)

@@ -5,5 +5,12 @@ set_target_properties(tare PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS TARE_VERSION="${PROJECT_VERSION}")
 tare_embed(tare completion_script completions)
 tare_embed(tare command_examples examples)
-target_link_libraries(tare PRIVATE tare_reports tare_runtimes CLI11::CLI11)
+target_link_libraries(tare PRIVATE tare_reports tare_runtimes dependency::cli11)
 target_link_options(tare PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--gc-sections,--as-needed>)
+if(WIN32)
+  enable_language(RC)
+  target_sources(tare PRIVATE windows/tare.rc)
+  target_include_directories(tare PRIVATE windows)
+  # As much stack as a thread has on the other systems.
+  target_link_options(tare PRIVATE LINKER:--stack,8388608,--gc-sections)
+endif()

@@ -1,7 +1,5 @@
 #include "cli/check_options.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <iterator>
 
@@ -10,6 +8,7 @@
 #include "analyzer/support/mapped_file.h"
 #include "analyzer/support/text.h"
 #include "cli/print.h"
+#include "cli/terminal.h"
 #include "reports/audit/checks_report.h"
 
 namespace tare {
@@ -67,8 +66,7 @@ Policy read_policy(const CheckOptions& options, bool has_baseline) {
 ExitCode conclude(const Policy& policy, const std::vector<Finding>& findings, const Checks& checks) {
   for (const std::string& warning : checks.warnings) complain(warning);
   for (const BudgetResult& result : checks.budgets) {
-    if (result.is_breached() && ::isatty(STDOUT_FILENO) == 0)
-      complain("over budget: " + describe_breach(result));
+    if (result.is_breached() && !is_terminal(stdout)) complain("over budget: " + describe_breach(result));
   }
   return fails(policy, findings, checks) ? ExitCode::check_failed : ExitCode::done;
 }

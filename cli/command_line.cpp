@@ -8,6 +8,7 @@
 
 #include "analyzer/support/amount.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/host.h"
 #include "analyzer/support/spelling.h"
 #include "analyzer/support/text.h"
 #include "cli/interrupts.h"
@@ -138,6 +139,16 @@ void parse_and_run(CLI::App& app, Words words) {
   }
 }
 
+// Inside tare, a path on disk is spelled like one in an archive. A regular expression names no folder.
+void use_forward_slashes(std::string& word) {
+  const size_t start = word.starts_with("--") ? word.find('=') + 1 : 0;
+  const size_t end = word.find('\\', start);
+  std::error_code absent;
+  if (end != std::string::npos && end != start &&
+      std::filesystem::is_directory(word.substr(start, end + 1 - start), absent))
+    std::replace(word.begin() + static_cast<std::ptrdiff_t>(start), word.end(), '\\', '/');
+}
+
 std::string message_of(const std::exception& error) {
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return "out of memory";
   const auto* of_system = dynamic_cast<const std::system_error*>(&error);
@@ -168,6 +179,13 @@ void Command::option(const std::string& name, std::optional<int>& target, const 
 
 void Command::option(const std::string& name, std::vector<std::string>& target, const std::string& help) {
   app_->add_option(name, target, help)->allow_extra_args(!name.starts_with('-'));
+}
+
+void Command::flag_with_optional_value(const std::string& name, std::optional<std::string>& target,
+                                       const std::string& help) {
+  app_->add_option_function<std::string>(
+          name, [&target](const std::string& value) { target = value; }, help)
+      ->expected(0, 1);
 }
 
 void Command::size_option(const std::string& name, std::optional<uint64_t>& target, const std::string& help) {
@@ -227,10 +245,11 @@ ExitCode CommandLine::run(int argc, char** argv) {
     return ExitCode::bad_input;
   }
   arguments_of_run.assign(argv + 1, argv + argc);
-  reserve_standard_streams();
+  if (host_system == HostSystem::windows) std::ranges::for_each(arguments_of_run, use_forward_slashes);
+  prepare_standard_streams();
   try {
     clean_up_on_signals();
-    parse_and_run(*app_, {argv + 1, argv + argc});
+    parse_and_run(*app_, arguments_of_run);
   } catch (const std::exception& error) {
     end_if_interrupted();
     complain(message_of(error));

@@ -26,6 +26,8 @@ class Command {
   void option(const std::string& name, std::string& target, const std::string& help);
   void option(const std::string& name, unsigned& target, const std::string& help);
   void option(const std::string& name, std::optional<int>& target, const std::string& help);
+  void flag_with_optional_value(const std::string& name, std::optional<std::string>& target,
+                                const std::string& help);
   void size_option(const std::string& name, std::optional<uint64_t>& target, const std::string& help);
   void jobs_option(unsigned& target, const std::string& help);  // -j
   // A flag takes one value each time it is repeated; a positional takes the rest.

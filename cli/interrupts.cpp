@@ -1,23 +1,46 @@
 // A handler may do next to nothing, so it wakes a thread that does the work.
 #include "cli/interrupts.h"
 
-#include <fcntl.h>
-#include <unistd.h>
+#include <llvm/Support/Signals.h>
 
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <thread>
 #include <tuple>
 
 #include "analyzer/support/scratch.h"
-#include "slimmer/process.h"
+#include "slimmer/process/process.h"
+#include "slimmer/verify/device.h"
+
+#ifndef _WIN32
+#include <fcntl.h>
+#include <unistd.h>
+#endif
 
 namespace tare {
 namespace {
 
-// A signal handler has nowhere else to keep these.
+// A signal handler has nowhere else to keep this.
 std::atomic<int> received = 0;
+
+}  // namespace
+
+#ifdef _WIN32
+
+// Windows gives the handler a thread of its own.
+void clean_up_on_signals() {
+  llvm::sys::SetInterruptFunction([] {
+    received = SIGINT;
+    end_if_interrupted();
+  });
+}
+
+#else
+
+namespace {
+
 int wake_up[2];
 
 void note(int number) {
@@ -48,15 +71,18 @@ void clean_up_on_signals() {
   }
 }
 
+#endif
+
 void end_if_interrupted() {
   const int number = received;
   if (number == 0) return;
+  abandon_device();
   // The children go first, since they write into the scratch folders. Not all of them end on other signals.
   abandon_processes(number == SIGINT ? SIGINT : SIGTERM);
   abandon_scratch();
   std::signal(number, SIG_DFL);
   std::raise(number);
-  ::_exit(128 + number);
+  std::_Exit(128 + number);
 }
 
 }  // namespace tare

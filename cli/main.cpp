@@ -9,6 +9,9 @@
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
+#ifdef _WIN32
+#include <llvm/Support/InitLLVM.h>
+#endif
 
 namespace {
 
@@ -28,6 +31,9 @@ namespace {
 }  // namespace
 
 int main(int argc, char** argv) {
+#ifdef _WIN32
+  const llvm::InitLLVM arguments_in_utf8(argc, argv);
+#endif
   std::set_terminate(end_on_stray_exception);
 #ifdef __GLIBC__
   // Each pass frees tables that the next would only fault in again.

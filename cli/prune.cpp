@@ -2,6 +2,8 @@
 
 #include "advisor/recipe/levers.h"
 #include "analyzer/output/output.h"
+#include "analyzer/support/error.h"
+#include "analyzer/support/host.h"
 #include "cli/commands.h"
 #include "cli/doubt.h"
 #include "cli/print.h"
@@ -34,7 +36,12 @@ ExitCode run_prune(const PruneOptions& options) {
   request.min_sdk = options.min_sdk;
   request.verifies = !options.skips_verifying;
   if (!options.skips_cache) request.cache = default_prune_cache();
-  apply_run_options(options.run, request.job);
+  if (options.skips_verifying && options.run.device)
+    throw Error("--device verifies, so it does not go with --no-verify");
+  const auto device = apply_run_options(options.run, request.job);
+  // Linux runs the other ABIs itself.
+  if (host_system != HostSystem::gnu_linux) keep_to_abis_of(device.get(), request.analysis.abis);
+  if (device) request.job.timed_runs = VerifyRequest().job.timed_runs;
   for (const GivenInput& input : request.job.inputs) refuse_to_replace(request.output, {input.file});
   request.key = signing_key(options.signing, request.output);
   if (request.key) request.key->min_sdk = options.min_sdk;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/command_line.h"
+#include "slimmer/verify/device.h"
 #include "slimmer/verify/launch.h"
 
 namespace tare {
@@ -13,13 +14,17 @@ namespace tare {
 struct RunOptions {
   std::vector<std::string> values;
   std::vector<std::string> shapes;
+  std::optional<std::string> device;  // its serial, which may be empty
   unsigned timeout = Job().timeout.count();
 };
 
 void add_run_options(Command& command, Job& job, RunOptions& options);
 
-// Throws Error for bad usage.
-void apply_run_options(const RunOptions& options, Job& job);
+// Returns the device, if one was asked for, which must outlive the job. Throws Error for bad usage.
+[[nodiscard]] std::unique_ptr<Device> apply_run_options(const RunOptions& options, Job& job);
+
+// Unless `abis` are given, limits them to those that the device runs.
+void keep_to_abis_of(const Device* device, std::vector<std::string>& abis);
 
 // Tells on stderr which model is about to run.
 void announce_run(const std::string& step);

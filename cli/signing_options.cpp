@@ -1,19 +1,17 @@
 #include "cli/signing_options.h"
 
-#include <unistd.h>
-
-#include <cstdlib>
-
 #include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/host.h"
 #include "analyzer/support/mapped_file.h"
+#include "cli/terminal.h"
 
 namespace tare {
 namespace {
 
 // The first line of the file, or else the variable; empty if there is neither.
 std::string read_password(const std::string& file, const char* variable) {
-  if (file.empty()) return std::getenv(variable) != nullptr ? std::getenv(variable) : "";
+  if (file.empty()) return environment_variable(variable).value_or("");
   const Blob content = map_file(file);
   std::string_view text = as_text(content.bytes);
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
@@ -42,9 +40,8 @@ std::optional<SigningKey> signing_key(const SigningOptions& options, const std::
   refuse_to_replace(output, {options.keystore_password_file, options.key_password_file});
   key.keystore_password = read_password(options.keystore_password_file, keystore_password_variable);
   key.key_password = read_password(options.key_password_file, key_password_variable);
-  if (key.keystore_password.empty() && isatty(STDIN_FILENO) != 0) {
-    if (const char* typed = getpass("Keystore password: ")) key.keystore_password = typed;
-  }
+  if (key.keystore_password.empty() && is_terminal(stdin))
+    key.keystore_password = ask_for_secret("Keystore password: ");
   if (key.keystore_password.empty()) {
     throw Error("no keystore password: set {}, or pass --keystore-password-file", keystore_password_variable);
   }

@@ -1,8 +1,8 @@
 #include "slimmer/verify/verify.h"
 
 #include <algorithm>
-#include <charconv>
 
+#include <llvm/ADT/StringRef.h>
 #include "analyzer/support/error.h"
 #include "cli/commands.h"
 #include "cli/print.h"
@@ -27,8 +27,7 @@ struct VerifyOptions {
 
 double parse_tolerance(const std::string& text) {
   double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || !(value >= 0 && value < 1)) {
+  if (llvm::StringRef(text).getAsDouble(value) || !(value >= 0 && value < 1)) {
     throw Error("--tolerance {}: expected a fraction below 1, such as 0.001", text);
   }
   return value;
@@ -51,7 +50,8 @@ Verification verify_with_logs(const VerifyRequest& request, const VerifyOptions&
 ExitCode run(const VerifyOptions& options) {
   VerifyRequest request = options.request;
   request.tolerance = parse_tolerance(options.tolerance);
-  apply_run_options(options.run, request.job);
+  const auto device = apply_run_options(options.run, request.job);
+  keep_to_abis_of(device.get(), request.abis);
   request.on_progress = announce_run;
 
   Workers workers(options.jobs);

@@ -1,5 +1,5 @@
 tare_layer(reports)
-target_link_libraries(tare_reports PUBLIC tare_slimmer PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(tare_reports PUBLIC tare_slimmer PRIVATE dependency::json)
 
 target_compile_definitions(tare_reports PRIVATE TARE_VERSION="${PROJECT_VERSION}")
 

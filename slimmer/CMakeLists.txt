@@ -1,6 +1,6 @@
 tare_layer(slimmer)
-target_link_libraries(tare_slimmer PUBLIC tare_advisor PRIVATE nlohmann_json::nlohmann_json)
-target_link_libraries(tare_slimmer PRIVATE PkgConfig::libdeflate)
+target_link_libraries(tare_slimmer PUBLIC tare_advisor PRIVATE dependency::json)
+target_link_libraries(tare_slimmer PRIVATE dependency::deflate)
 set_source_files_properties(prune/library_pruner.cpp PROPERTIES COMPILE_DEFINITIONS TARE_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(runner)

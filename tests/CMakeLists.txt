@@ -6,7 +6,7 @@ tare_unite_folders(unit_tests ${sources})
 set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Catch2's macros take three times as long to compile when optimised.
 target_compile_options(unit_tests PRIVATE -O0)
-target_link_libraries(unit_tests PRIVATE tare_reports tare_runtimes Catch2::Catch2 PkgConfig::capstone)
+target_link_libraries(unit_tests PRIVATE tare_reports tare_runtimes Catch2::Catch2 dependency::capstone)
 
 # For bench/prune/sweep.py. The tests run a sample of that sweep.
 add_executable(runner_command ${PROJECT_SOURCE_DIR}/bench/prune/runner_command.cpp)

@@ -1,10 +1,9 @@
 #include "advisor/budgets/path_pattern.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "analyzer/support/error.h"
+#include "analyzer/support/pattern.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -83,8 +82,7 @@ bool matches_names(std::string_view pattern, const std::vector<std::string>& nam
     next[0] = part == "**" && reached[0];
     for (size_t i = 0; i < names.size(); ++i) {
       next[i + 1] = part == "**" ? next[i] || reached[i + 1]
-                                 : reached[i] && (part == names[i] ||
-                                                  ::fnmatch(part.c_str(), names[i].c_str(), 0) == 0);
+                                 : reached[i] && (part == names[i] || matches_glob(part, names[i]));
     }
     reached = std::move(next);
   }

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 
@@ -8,6 +7,7 @@
 #include "advisor/savings/relocation_tables.h"
 #include "analyzer/ml/model_names.h"
 #include "analyzer/package/file_type.h"
+#include "analyzer/support/pattern.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -26,10 +26,10 @@ std::optional<std::string> packing_fault(const App& app, const AppLibrary& each)
                      with_commas(offset));
 }
 
-// A pattern with braces is taken to match, since fnmatch() does not know them.
+// A pattern with braces is taken to match.
 bool is_stored_in_apks(const BundleConfig& config, const std::string& name) {
   return std::ranges::any_of(config.uncompressed_globs, [&](const std::string& glob) {
-    return glob.find('{') != std::string::npos || fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+    return glob.find('{') != std::string::npos || matches_glob(glob, name);
   });
 }
 

@@ -34,7 +34,9 @@ void add_rough_forecast(std::vector<Forecast>& ladder, std::string_view lever, c
                         const Needs& needs, uint64_t kernel_bytes) {
   if (!is_open(lever, library, needs) || std::ranges::count(ladder, lever, &Forecast::lever) != 0) return;
   for (const auto& row : table_rows(file_of(*library.runtime->definition, "data/lever_effects.tsv"))) {
-    if (row[0] != lever || (row.size() > 6 && !library.runtime->features.contains({row[6]}))) continue;
+    const bool suits =
+        row.size() == 6 || (library.runtime->features.contains({row[6]}) && library.abi == row[7]);
+    if (row[0] != lever || !suits) continue;
     const std::string_view acts_on = row[1];
     const Forecast last = ladder.back();
     const auto size = static_cast<double>(last.bytes_after);

@@ -1,9 +1,9 @@
 #include "analyzer/ml/clues.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "analyzer/ml/runtime.h"
+#include "analyzer/support/pattern.h"
 #include "analyzer/support/sorted_set.h"
 
 namespace tare {
@@ -22,10 +22,8 @@ void search_constants(const Image& image, std::string_view text, Visit visit) {
         section.role == SectionRole::code && section.name.starts_with('[') && image.unwind_records.empty();
     if ((section.role != SectionRole::data && !may_hold_constants) || section.variable) continue;
     const Bytes bytes = image.bytes_of(section);
-    for (size_t offset = 0; offset < bytes.size(); ++offset) {
-      const void* found = memmem(&bytes[offset], bytes.size() - offset, text.data(), text.size());
-      if (found == nullptr) break;
-      offset = static_cast<const uint8_t*>(found) - bytes.data();
+    for (size_t offset = 0; (offset = find_in(as_text(bytes), text, offset)) != std::string_view::npos;
+         ++offset) {
       if (!visit(section.address + offset)) return;
     }
   }

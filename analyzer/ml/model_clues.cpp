@@ -8,6 +8,7 @@
 #include <set>
 
 #include "analyzer/ml/model_names.h"
+#include "analyzer/support/pattern.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -120,7 +121,7 @@ std::vector<ModelClue> find_model_clues(const std::string& path, std::string_vie
   }
   for (const auto& [mark, title] : download_sdk_marks) {
     const bool is_new = clues.empty() || clues.back().text != title;
-    if (is_java && is_new && memmem(text.data(), text.size(), mark.data(), mark.size()) != nullptr)
+    if (is_java && is_new && find_in(text, mark) != std::string_view::npos)
       clues.push_back({ModelClue::Kind::download_sdk, path, std::string(title)});
   }
   return clues;

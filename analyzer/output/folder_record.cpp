@@ -14,7 +14,7 @@ FolderRecord survey_folder(const std::filesystem::path& folder) {
   FolderRecord record;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     if (entry.is_directory() && !entry.is_symlink()) continue;
-    std::string& hash = record[printable(entry.path().lexically_relative(folder).string())];
+    std::string& hash = record[printable(entry.path().lexically_relative(folder).generic_string())];
     if (entry.is_symlink() || !entry.is_regular_file()) {
       hash = "link";
     } else {

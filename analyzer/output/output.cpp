@@ -1,10 +1,9 @@
 #include "analyzer/output/output.h"
 
-#include <unistd.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/raw_ostream.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
 #include <system_error>
 
 #include "analyzer/output/file_kind.h"
@@ -43,11 +42,14 @@ ScratchPath name_near(const fs::path& destination) {
 
 // `name` is for the message: that of a scratch file means nothing to the user.
 void write_in_place(const fs::path& path, Bytes bytes, const fs::path& name) {
-  errno = 0;
-  std::ofstream stream(path, std::ios::binary);
+  int descriptor = 0;
+  check(llvm::sys::fs::openFileForWrite(path.string(), descriptor), name);
+  llvm::raw_fd_ostream stream(descriptor, /*shouldClose=*/true, /*unbuffered=*/true);
   stream << as_text(bytes);
   stream.close();
-  if (!stream) check({errno != 0 ? errno : EIO, std::generic_category()}, name);
+  const std::error_code error = stream.error();
+  stream.clear_error();
+  check(error, name);
 }
 
 void make_executable(const fs::path& path) {
@@ -58,12 +60,11 @@ void make_executable(const fs::path& path) {
 std::error_code move_into_place(const fs::path& from, const fs::path& to) {
   std::error_code error;
   fs::create_directories(to.parent_path(), error);
-  if (!error) fs::rename(from, to, error);
-  return error;
+  return error ? error : llvm::sys::fs::rename(from.string(), to.string());
 }
 
 void refuse_unwritable(const fs::path& path) {
-  if (::access(path.c_str(), W_OK) != 0) check({errno, std::generic_category()}, path);
+  check(llvm::sys::fs::access(path.string(), llvm::sys::fs::AccessMode::Write), path);
 }
 
 // Such a folder could be moved aside, but then not removed.

@@ -20,7 +20,7 @@ std::vector<ListedFile> list_directory(const fs::path& root, std::vector<Diagnos
     try {
       const fs::path real = fs::canonical(root / name);
       if (!seen.insert(real).second) continue;
-      if (fs::is_regular_file(real)) files.push_back({name.string(), fs::file_size(real)});
+      if (fs::is_regular_file(real)) files.push_back({name.generic_string(), fs::file_size(real)});
       if (!fs::is_directory(real)) continue;
       const std::set<fs::directory_entry> children(fs::directory_iterator(real), {});
       for (const fs::directory_entry& child : children) {
@@ -30,7 +30,7 @@ std::vector<ListedFile> list_directory(const fs::path& root, std::vector<Diagnos
       }
     } catch (const fs::filesystem_error& error) {
       if (name.empty()) throw Error("{}", error.code().message());
-      diagnostics.push_back({name.string(), fmt::format("left out: {}", error.code().message())});
+      diagnostics.push_back({name.generic_string(), fmt::format("left out: {}", error.code().message())});
     }
   }
   std::ranges::sort(files, {}, &ListedFile::name);

@@ -1,15 +1,16 @@
 #include "analyzer/support/scratch.h"
 
-#include <sys/stat.h>
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 #include <random>
 #include <set>
 #include <system_error>
 
 #include "analyzer/support/error.h"
+#include "analyzer/support/host.h"
 
 namespace tare {
 namespace {
@@ -38,8 +39,9 @@ void remove_whole(const fs::path& path) {
 }
 
 fs::path temporary_root() {
-  const char* chosen = std::getenv("TMPDIR");
-  return fs::absolute(chosen != nullptr && *chosen != '\0' ? chosen : "/tmp");
+  llvm::SmallString<128> folder;
+  llvm::sys::path::system_temp_directory(/*ErasedOnReboot=*/true, folder);
+  return fs::absolute(folder.empty() ? "/tmp" : folder.c_str());
 }
 
 }  // namespace
@@ -59,9 +61,10 @@ ScratchPath::~ScratchPath() {
 
 TemporaryDirectory::TemporaryDirectory() : ScratchPath(temporary_root(), "tare-") {
   const auto lock = lock_scratch();
-  if (::mkdir(path().c_str(), S_IRWXU) == 0) return;
-  const std::string cause = std::generic_category().message(errno);
-  throw Error("{}: {}; TMPDIR names the folder for temporary files", path().parent_path().string(), cause);
+  if (const auto error = llvm::sys::fs::create_directory(path().string(), false, llvm::sys::fs::owner_all)) {
+    throw Error("{}: {}; {} names the folder for temporary files", path().parent_path().string(),
+                error.message(), host_system == HostSystem::windows ? "TMP" : "TMPDIR");
+  }
 }
 
 std::unique_lock<std::recursive_mutex> lock_scratch() {

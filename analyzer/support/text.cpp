@@ -8,6 +8,7 @@
 #include <span>
 
 #include "analyzer/support/bytes.h"
+#include "analyzer/support/host.h"
 
 namespace tare {
 
@@ -124,6 +125,11 @@ std::string shell_word(std::string_view text) {
 
 std::string shell_path(std::string_view path) {
   const std::string word = fmt::format("{}{}", path.starts_with('-') ? "./" : "", path);
+  // Double quotes are the only ones that cmd and PowerShell both take, and no file's name has one.
+  if (host_system == HostSystem::windows) {
+    const bool is_plain = shell_word(word) == word && word.find_first_of(",=@%") == std::string::npos;
+    return is_plain ? word : '"' + word + '"';
+  }
   if (printable(word) == word) return shell_word(word);
   std::string escaped;
   for (const uint8_t byte : as_bytes(word)) {

@@ -74,6 +74,23 @@ void write_jni(const PruneResult& result, Document& document) {
   }
 }
 
+// Only a device's times say anything of a phone.
+void write_latencies(const PruneResult& result, Document& document) {
+  if (!result.verification) return;
+  for (const Comparison& comparison : result.verification->comparisons) {
+    std::set<std::string> told;
+    for (const Check& check : comparison.checks) {
+      if (comparison.slim.device.empty() || !check.slim_nanoseconds || !told.insert(check.model).second)
+        continue;
+      document.emplace_back(
+          Line{{{fmt::format("On {}, {}: ", comparison.slim.device, comparison.slim.abi), Tone::good},
+                fmt::format("{} took {} before, and takes {} now.", base_name(check.model),
+                            duration_text(check.original_nanoseconds).words,
+                            duration_text(check.slim_nanoseconds).words)}});
+    }
+  }
+}
+
 // The first whose libraries changed: arm64-v8a, unless --abi left that out.
 size_t leading_device(const PruneResult& result) {
   const std::vector<DeviceSizes>& devices = result.before.devices;
@@ -159,6 +176,7 @@ Document prune_document(const PruneRequest& request, const PruneResult& result) 
   document.emplace_back(std::move(table));
   write_not_run(result, document);
   if (!changed) return document;
+  write_latencies(result, document);
   write_jni(result, document);
   write_deeper_cuts(result, document);
   const auto cached = std::ranges::count_if(result.libraries, &PruneOutcome::is_cached);

@@ -9,12 +9,6 @@
 namespace tare {
 namespace {
 
-Text duration_text(std::optional<uint64_t> nanoseconds) {
-  if (!nanoseconds) return "";
-  const double milliseconds = *nanoseconds / 1e6;
-  return fmt::format("{:.{}f} ms", milliseconds, milliseconds < 1 ? 3 : milliseconds < 100 ? 1 : 0);
-}
-
 Text verdict_text(const Check& check) {
   std::string words(name_of(check.verdict));
   std::ranges::replace(words, '-', ' ');
@@ -106,6 +100,7 @@ void write_comparison(const Comparison& comparison, Document& document) {
                           duration_text(check.original_nanoseconds), duration_text(check.slim_nanoseconds)});
   }
   document.emplace_back(std::move(table));
+  if (!slim.device.empty()) document.emplace_back(Line{{{"Ran on " + slim.device + ".", Tone::faint}}, 2});
   write_details(comparison, document);
   if (!slim.unknown_imports.empty()) {
     document.emplace_back(Line{{{"imports that the Android shim lacks, and would have stopped at: " +
@@ -150,6 +145,12 @@ void write_device_timings(const std::vector<DeviceComparison>& timings, Document
 }
 
 }  // namespace
+
+Text duration_text(std::optional<uint64_t> nanoseconds) {
+  if (!nanoseconds) return "";
+  const double milliseconds = *nanoseconds / 1e6;
+  return fmt::format("{:.{}f} ms", milliseconds, milliseconds < 1 ? 3 : milliseconds < 100 ? 1 : 0);
+}
 
 std::string_view name_of(Verdict verdict) {
   switch (verdict) {

@@ -5,9 +5,13 @@ namespace tare {
 namespace {
 
 Json library_json(const VerifiedLibrary& library) {
-  return {{"path", library.path},         {"abi", library.abi},
-          {"bytes", library.bytes},       {"download_bytes", library.download_bytes},
-          {"emulated", library.emulated}, {"unknown_imports", library.unknown_imports}};
+  return {{"path", library.path},
+          {"abi", library.abi},
+          {"bytes", library.bytes},
+          {"download_bytes", library.download_bytes},
+          {"emulated", library.emulated},
+          {"device", text_or_null(library.device)},
+          {"unknown_imports", library.unknown_imports}};
 }
 
 Json check_json(const Check& check) {

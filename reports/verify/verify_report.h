@@ -13,4 +13,7 @@ std::string verify_json(const Verification& verification);
 // "identical", "within-tolerance", "different", "missing-ops", "failed" or "not-run".
 std::string_view name_of(Verdict verdict);
 
+// Empty for none.
+Text duration_text(std::optional<uint64_t> nanoseconds);
+
 }  // namespace tare

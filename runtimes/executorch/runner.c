@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "slimmer/runner/android/android.h"
 #include "slimmer/runner/runner.h"
 
 #define MODULE "_ZN10executorch9extension6module6Module"
@@ -66,6 +65,8 @@ struct Result {
   bool has_values;
 };
 
+static struct Result (*execute)(void* module, const struct String* name, const struct Values* inputs);
+
 struct Method {
   const struct Job* job;
   void* module;
@@ -75,15 +76,16 @@ struct Method {
   struct Result result;
 };
 
-// The constructors have gained parameters with the releases.
+static const char* library_text;
+static size_t library_size;
+
+// The constructors have gained parameters with the releases. Android's linker lists no symbols, so the rest
+// of the name comes from the file.
 static void* need_starting(const char* prefix) {
-  for (const struct Module* module = android_modules(); module; module = module->next) {
-    for (size_t i = 1; i < module->symbol_count; ++i) {
-      const ElfW(Sym)* symbol = &module->symbols[i];
-      if (symbol->st_shndx != SHN_UNDEF &&
-          strncmp(module->strings + symbol->st_name, prefix, strlen(prefix)) == 0)
-        return module->base + symbol->st_value;
-    }
+  const char* end = library_text + library_size;
+  for (const char* name = library_text; (name = memmem(name, end - name, prefix, strlen(prefix))); ++name) {
+    void* function = find_function(name);
+    if (function) return function;
   }
   give_up("the library exports nothing like %s", prefix);
 }
@@ -173,8 +175,7 @@ static void set_inputs(void* state, int step) {
 static void invoke(void* state) {
   enum { operator_missing = 0x14 };
   struct Method* method = state;
-  method->result = ((struct Result(*)(void*, const struct String*, const struct Values*))need_starting(
-      MODULE "7executeE" STRING "RKNS3_6vector"))(method->module, &method->name, &method->values);
+  method->result = execute(method->module, &method->name, &method->values);
   if (!method->result.has_values)
     fail("error %#x%s", method->result.error,
          method->result.error == operator_missing ? " (OperatorMissing)" : "");
@@ -203,6 +204,8 @@ static void record_outputs(void* state) {
 }
 
 static void run_executorch(struct Job* job) {
+  library_text = read_whole(job->library, &library_size);
+  execute = need_starting(MODULE "7executeE" STRING "RKNS3_6vector");
   value_size = measure_value();
   void* module = open_module(job->model);
   const char* name = NULL;

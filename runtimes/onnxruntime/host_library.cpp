@@ -12,7 +12,7 @@ namespace tare {
 OrtHost find_ort_host(const std::filesystem::path& library, const std::vector<std::string>& sysroots,
                       Workers& workers) {
   const Inventory found =
-      analyze({.inputs = {library}, .download_sizes = false, .map_kernels = false}, workers);
+      analyze({.inputs = {library.string()}, .download_sizes = false, .map_kernels = false}, workers);
   if (found.inputs.front().kind != InputKind::library || !exports(found.libraries.front(), "OrtGetApiBase")) {
     throw Error("{}: not a library with ONNX Runtime's C API", library.string());
   }

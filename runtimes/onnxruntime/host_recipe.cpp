@@ -56,8 +56,9 @@ std::pair<Model, ConvertedModel> run_host(const Model& model, const Inventory& i
 // A packaged model keeps its place and name, so that the app's code still finds it.
 std::string replacement_path(const Model& model, const Inventory& inventory) {
   const fs::path path = fs::path(model.path).lexically_normal();
-  if (is_packaged(model, inventory) && path.is_relative() && *path.begin() != "..") return path;
-  return path.filename().replace_extension(".ort");
+  if (is_packaged(model, inventory) && path.is_relative() && *path.begin() != "..")
+    return path.generic_string();
+  return path.filename().replace_extension(".ort").string();
 }
 
 Conversion convert_all(const RuntimeRecipe& plain, const Inventory& inventory, const OrtHost& host) {

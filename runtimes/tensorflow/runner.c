@@ -47,13 +47,8 @@ static uint8_t* put_varint(uint8_t* out, uint64_t value) {
 }
 
 static struct JavaArray read_model(const char* path) {
-  FILE* file = fopen(path, "rb");
-  const long size = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
-  if (size < 0) give_up("cannot read %s", path);
-  void* bytes = allocate(size);
-  if (fseek(file, 0, SEEK_SET) != 0 || fread(bytes, 1, size, file) != (size_t)size)
-    give_up("cannot read %s", path);
-  fclose(file);
+  size_t size = 0;
+  void* bytes = read_whole(path, &size);
   return (struct JavaArray){bytes, size};
 }
 

@@ -6,6 +6,7 @@
 
 #include "analyzer/ml/op_table.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/pattern.h"
 #include "analyzer/support/text.h"
 #include "runtimes/tvm/runtime.h"
 
@@ -89,12 +90,8 @@ std::vector<uint64_t> after_string(Bytes bytes, std::string_view text) {
   stored[0] = static_cast<char>(text.size());
   stored += text;
   std::vector<uint64_t> ends;
-  for (size_t at = 0; at < bytes.size();) {
-    const void* found = memmem(&bytes[at], bytes.size() - at, stored.data(), stored.size());
-    if (found == nullptr) break;
-    at = static_cast<const uint8_t*>(found) - bytes.data() + stored.size();
-    ends.push_back(at);
-  }
+  for (size_t at = 0; (at = find_in(as_text(bytes), stored, at)) != std::string_view::npos;)
+    ends.push_back(at += stored.size());
   return ends;
 }
 

@@ -8,10 +8,11 @@
 #include "advisor/recipe/recipe_json.h"
 #include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/host.h"
 #include "analyzer/support/mapped_file.h"
 #include "analyzer/support/text.h"
 #include "slimmer/build/build_log.h"
-#include "slimmer/process.h"
+#include "slimmer/process/process.h"
 
 namespace tare {
 namespace {
@@ -56,21 +57,20 @@ std::vector<Job> plan(const Recipe& recipe, const BuildRequest& request) {
 
 fs::path build_directory(const BuildRequest& request) {
   if (!request.build_directory.empty()) return request.build_directory;
-  if (const char* cache = std::getenv("TARE_CACHE")) return fs::path(cache) / "build";
-  if (const char* home = std::getenv("HOME")) return fs::path(home) / ".cache/tare/build";
+  if (!cache_folder().empty()) return cache_folder() / "build";
   throw Error("HOME is not set: name a folder with --build-dir");
 }
 
 std::vector<std::string> script_arguments(const Job& job, const BuildRequest& request,
                                           const fs::path& output) {
-  std::vector<std::string> arguments{"bash",
-                                     fs::absolute(request.recipe_directory) / job.runtime->name / "build.sh"};
+  std::vector<std::string> arguments{
+      "bash", (fs::absolute(request.recipe_directory) / job.runtime->name / "build.sh").string()};
   const auto option = [&](const char* name, const std::string& value) {
     if (!value.empty()) arguments.insert(arguments.end(), {name, value});
   };
   option("--source", job.source);
-  option("--output", output);
-  option("--build-dir", build_directory(request));
+  option("--output", output.string());
+  option("--build-dir", build_directory(request).string());
   option("--ndk", request.ndk);
   option("--toolchain", request.toolchain);
   option("--launcher", request.launcher);
@@ -131,7 +131,7 @@ void compile(const Job& job, const BuildRequest& request, const fs::path& output
 void check_libraries(const Job& job, const BuildRequest& request, const fs::path& output, Workers& workers,
                      BuildResult& result) {
   std::set<std::string> abis;
-  for (const auto& entry : fs::directory_iterator(output)) abis.insert(entry.path().filename());
+  for (const auto& entry : fs::directory_iterator(output)) abis.insert(entry.path().filename().string());
   const bool own_system = request.toolchain.empty() && request.ndk.empty();
   const std::string sysroot = request.sysroot.empty() && own_system ? "/" : request.sysroot;
   for (const std::string& abi : abis) {
@@ -160,6 +160,8 @@ Recipe read_recipe(const std::string& directory) {
 
 BuildResult build(Recipe recipe, const BuildRequest& request, const BuildListener& listener,
                   Workers& workers) {
+  if (host_system == HostSystem::windows)
+    throw Error("a recipe's build needs Linux or macOS: run tare build under WSL");
   BuildResult result;
   std::erase_if(recipe.runtimes, [](const RuntimeRecipe& runtime) { return runtime.libraries.empty(); });
   if (recipe.runtimes.empty())
@@ -177,7 +179,7 @@ BuildResult build(Recipe recipe, const BuildRequest& request, const BuildListene
   std::vector<std::string> inputs = request.sources;
   inputs.push_back(request.recipe_directory);
   OutputDirectory output(request.output, inputs);
-  result.log = make_build_directory(request) / "build.log";
+  result.log = (make_build_directory(request) / "build.log").string();
   BuildLog log(result.log, listener);
   listener.message("the log is " + result.log);
 

@@ -179,13 +179,13 @@ bool BuiltLibrary::passed() const {
 
 BuiltLibrary check_library(const RuntimeRecipe& recipe, const fs::path& path, const std::string& sysroot,
                            Workers& workers) {
-  Inventory inventory = analyze({.inputs = {path}, .exact = true}, workers);
+  Inventory inventory = analyze({.inputs = {path.string()}, .exact = true}, workers);
   if (inventory.libraries.empty()) throw Error("{}: the build's result is not a library", path.string());
   inventory.models = recipe.models;
   const Library& library = inventory.libraries.front();
 
-  BuiltLibrary built{recipe.name, path.parent_path().filename(), path.filename(), library.bytes,
-                     library.download_bytes};
+  BuiltLibrary built{recipe.name, path.parent_path().filename().string(), path.filename().string(),
+                     library.bytes, library.download_bytes};
   for (const Original& original : recipe.originals)
     if (original.abi == built.abi && original.library == built.name) built.original = original;
   if (library.abi != built.abi)

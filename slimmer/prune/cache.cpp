@@ -2,7 +2,6 @@
 #include "slimmer/prune/cache.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <tuple>
 #include <vector>
 
@@ -10,6 +9,7 @@
 #include "analyzer/output/output.h"
 #include "analyzer/package/directory.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/host.h"
 #include "analyzer/support/mapped_file.h"
 
 namespace tare {
@@ -27,10 +27,8 @@ fs::path entry_path(const fs::path& folder, const std::string& key) {
 }  // namespace
 
 fs::path default_prune_cache() {
-  if (const char* own = std::getenv("TARE_PRUNE_CACHE")) return own;
-  if (const char* cache = std::getenv("TARE_CACHE"); cache && *cache) return fs::path(cache) / "prune";
-  if (const char* home = std::getenv("HOME"); home && *home) return fs::path(home) / ".cache/tare/prune";
-  return {};
+  if (const auto own = environment_variable("TARE_PRUNE_CACHE")) return *own;
+  return cache_folder().empty() ? fs::path() : cache_folder() / "prune";
 }
 
 std::string fingerprint_of(const fs::path& path) {
@@ -50,7 +48,7 @@ std::string fingerprint_of(const fs::path& path) {
 Cache::Cache(const fs::path& folder, const std::string& context) {
   if (folder.empty()) return;
   try {
-    salt_ = digest_of(map_file("/proc/self/exe").bytes) + digest_of(as_bytes(context));
+    salt_ = digest_of(map_file(own_program()).bytes) + digest_of(as_bytes(context));
     folder_ = folder;
   } catch (const Error&) {
     return;  // a tare that cannot read itself cannot tell its entries from another's

@@ -42,7 +42,7 @@ bool are_unchanged(const Fingerprints& files) {
 }
 
 Cache open_cache(const PruneRequest& request) {
-  if (!request.verifies || request.cache.empty()) return {{}, {}};
+  if (!request.verifies || request.cache.empty() || request.job.device != nullptr) return {{}, {}};
   return {request.cache, describe_machine(request.job.sysroots) + describe_java()};
 }
 

@@ -103,7 +103,7 @@ class Witness {
     try {
       for (const fs::path& file : files) {
         facts.push_back(fingerprint_of(file));
-        if (!is_scratch(file)) evidence_.user_files[file] = facts.back();
+        if (!is_scratch(file)) evidence_.user_files[file.string()] = facts.back();
       }
     } catch (const std::exception&) {
       return;

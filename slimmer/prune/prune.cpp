@@ -319,7 +319,7 @@ class Pruning {
     const fs::path copy = scratch.path() / fs::path(input_).filename();
     write_file(copy, file.bytes);
     result_.before = measure_package(input_, request_.analysis, workers_);
-    result_.after = measure_package(copy, request_.analysis, workers_);
+    result_.after = measure_package(copy.string(), request_.analysis, workers_);
   }
 
   const PruneRequest& request_;

@@ -30,7 +30,7 @@ TARE_STORED(AnalysisRequest, inputs, models, op_lists, abis, assumed_version, ru
 TARE_STORED(Limits, unpacked_bytes, nesting, entries, steps, model_depth)
 TARE_STORED(Features, names)
 TARE_STORED(Job, runtime, model, sysroots, timeout, old_cpu, threads, seed, timed_runs, dynamic_size, inputs,
-            signatures, level, settings, save_to, probes, records_inputs)
+            signatures, level, settings, save_to, probes, device, weight_files, records_inputs)
 TARE_STORED(GivenInput, name, shape, file, array, fill)
 TARE_STORED(SigningKey, keystore, alias, keystore_password, key_password, min_sdk)
 TARE_STORED(Tensor, name, type, shape, data)
@@ -51,7 +51,7 @@ TARE_STORED(ReplacedEntry, path, old_bytes, new_bytes)
 TARE_STORED(Sign, path, evidence, model_name, file)
 TARE_STORED(Verification, comparisons, warnings, passed, device_timings)
 TARE_STORED(Comparison, runtime, original, slim, checks, warnings)
-TARE_STORED(VerifiedLibrary, path, abi, bytes, download_bytes, emulated, unknown_imports)
+TARE_STORED(VerifiedLibrary, path, abi, bytes, download_bytes, emulated, device, unknown_imports)
 TARE_STORED(Check, model, slim_model, signature, optimization, is_through_jni, verdict, obstacle, message,
             missing_ops, inputs, largest_difference, original_nanoseconds, slim_nanoseconds)
 TARE_STORED(RegistryCheck, verdict, obstacle, message, probed_ops)
@@ -74,7 +74,8 @@ void append_stored(std::string& out, const Value& value) {
     append_stored(out, value.count());
   } else if constexpr (std::is_same_v<Value, const Runtime*>) {
     append_stored(out, value != nullptr ? value->name : "");
-  } else if constexpr (std::is_same_v<Value, decltype(PruneRequest::on_progress)>) {
+  } else if constexpr (std::is_same_v<Value, decltype(PruneRequest::on_progress)> ||
+                       std::is_same_v<Value, Device*>) {
     return;
   } else if constexpr (std::is_convertible_v<Value, std::string_view>) {
     append_stored(out, uint64_t{value.size()});

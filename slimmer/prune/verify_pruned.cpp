@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analyzer/support/host.h"
 #include "analyzer/support/text.h"
 #include "slimmer/prune/evidence.h"
 #include "slimmer/verify/companions.h"
@@ -135,7 +136,10 @@ class PrunedVerifier {
 
   std::vector<std::string> ways_on() const {
     std::vector<std::string> ways;
-    if (obstacles_.contains(Obstacle::no_emulator)) ways.emplace_back("install what is named above");
+    if (obstacles_.contains(Obstacle::no_emulator) && host_system == HostSystem::gnu_linux)
+      ways.emplace_back("install what is named above");
+    if (obstacles_.contains(Obstacle::no_emulator))
+      ways.emplace_back("run it on a phone or an emulator, with --device");
     if (obstacles_.contains(Obstacle::original_refuses_inputs))
       ways.emplace_back(
           "give inputs that the model takes, with --shape NAME=1,3,48,320 or --input NAME=FILE.npy");

@@ -42,7 +42,7 @@ void make_weak_import(ElfEditor& file, uint64_t offset) {
   const auto entry = load<Entry>(file.bytes, offset);
   Entry import{};
   import.st_name = entry.st_name;
-  import.st_info = ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(entry.st_info));
+  import.setBindingAndType(STB_WEAK, entry.getType());
   file.store(offset, import);
 }
 

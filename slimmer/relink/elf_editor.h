@@ -1,6 +1,6 @@
 #pragma once
 
-#include <elf.h>
+#include <llvm/BinaryFormat/ELF.h>
 
 #include <cstring>
 #include <optional>
@@ -11,6 +11,8 @@
 #include "analyzer/elf/image.h"
 
 namespace tare {
+
+using namespace llvm::ELF;
 
 // A copy of an ELF file to change. Its headers are held in their 64-bit forms, and written by finish().
 class ElfEditor {

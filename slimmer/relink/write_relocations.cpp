@@ -23,7 +23,7 @@ int64_t address_tag_for(int64_t size_tag) {
 
 bool is_for_thread_locals(Cpu cpu, uint32_t type) {
   return cpu == Cpu::arm64
-             ? type >= R_AARCH64_TLS_DTPMOD && type <= R_AARCH64_TLSDESC
+             ? type >= R_AARCH64_TLS_DTPMOD64 && type <= R_AARCH64_TLSDESC
              : (type >= R_X86_64_DTPMOD64 && type <= R_X86_64_TPOFF64) || type == R_X86_64_TLSDESC;
 }
 
@@ -118,14 +118,14 @@ void RelocationWriter::pack(LayoutRequest& request) {
 bool RelocationWriter::holds_address(const RelocationEntry& entry) const {
   const Cpu cpu = link_.image.cpu;
   return entry.info == relative_info(cpu) ||
-         entry.info == (cpu == Cpu::arm64 ? R_AARCH64_IRELATIVE : R_X86_64_IRELATIVE);
+         entry.info == (cpu == Cpu::arm64 ? uint32_t{R_AARCH64_IRELATIVE} : uint32_t{R_X86_64_IRELATIVE});
 }
 
 void RelocationWriter::add_pointers(CodeMove& move) const {
   for (const Table& table : tables_) {
     for (const RelocationEntry& entry : table.entries) {
-      const uint32_t type = ELF64_R_TYPE(entry.info);
-      const bool is_known = type == 0 || ELF64_R_SYM(entry.info) != 0 || holds_address(entry) ||
+      const uint32_t type = static_cast<uint32_t>(entry.info);
+      const bool is_known = type == 0 || entry.info >> 32 != 0 || holds_address(entry) ||
                             is_for_thread_locals(link_.image.cpu, type);
       if (!is_known || !entry.addend)
         throw Error("the relocation at {:#x} is of an unusual kind", entry.address);

@@ -2,6 +2,7 @@
 #include <bit>
 #include <numeric>
 
+#include <llvm/Object/ELFTypes.h>
 #include "analyzer/support/error.h"
 #include "slimmer/relink/output.h"
 
@@ -48,8 +49,7 @@ Entry moved_symbol(Entry symbol, const Link& link, const CodeMove* move, std::sp
                    const Output& output) {
   if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx >= link.file.sections.size()) return symbol;
   const Elf64_Shdr& old = link.file.sections[symbol.st_shndx];
-  if (move != nullptr && (old.sh_flags & SHF_EXECINSTR) != 0 &&
-      ELF64_ST_TYPE(symbol.st_info) != STT_SECTION) {
+  if (move != nullptr && (old.sh_flags & SHF_EXECINSTR) != 0 && symbol.getType() != STT_SECTION) {
     symbol.st_value = (*move)(symbol.st_value);
     if (symbol.st_value == move->trap) symbol.st_size = 0;
   } else {
@@ -130,17 +130,19 @@ void SymbolWriter::rename_versions() {
     }
   };
   if (auto* needs = table_of_type(SHT_GNU_verneed)) {
-    for_each_in_list(*needs, 0, offsetof(Elf64_Verneed, vn_next), [&](uint64_t need) {
-      rename(*needs, need + offsetof(Elf64_Verneed, vn_file));
-      for_each_in_list(*needs, need + load<Elf64_Verneed>(*needs, need).vn_aux,
-                       offsetof(Elf64_Vernaux, vna_next),
-                       [&](uint64_t name) { rename(*needs, name + offsetof(Elf64_Vernaux, vna_name)); });
+    for_each_in_list(*needs, 0, offsetof(llvm::object::ELF64LE::Verneed, vn_next), [&](uint64_t need) {
+      rename(*needs, need + offsetof(llvm::object::ELF64LE::Verneed, vn_file));
+      for_each_in_list(*needs, need + load<llvm::object::ELF64LE::Verneed>(*needs, need).vn_aux,
+                       offsetof(llvm::object::ELF64LE::Vernaux, vna_next), [&](uint64_t name) {
+                         rename(*needs, name + offsetof(llvm::object::ELF64LE::Vernaux, vna_name));
+                       });
     });
   }
   if (auto* own = table_of_type(SHT_GNU_verdef)) {
-    for_each_in_list(*own, 0, offsetof(Elf64_Verdef, vd_next), [&](uint64_t version) {
-      for_each_in_list(*own, version + load<Elf64_Verdef>(*own, version).vd_aux,
-                       offsetof(Elf64_Verdaux, vda_next), [&](uint64_t name) { rename(*own, name); });
+    for_each_in_list(*own, 0, offsetof(llvm::object::ELF64LE::Verdef, vd_next), [&](uint64_t version) {
+      for_each_in_list(*own, version + load<llvm::object::ELF64LE::Verdef>(*own, version).vd_aux,
+                       offsetof(llvm::object::ELF64LE::Verdaux, vda_next),
+                       [&](uint64_t name) { rename(*own, name); });
     });
   }
 }

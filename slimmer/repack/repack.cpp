@@ -19,7 +19,7 @@ Replacements read_replacements(const ZipArchive& archive, const RepackRequest& r
   if (request.key) inputs.push_back(request.key->keystore);
   Replacements replacements;
   for (const auto& [name, file] : match_replacements(archive, request.replacements, warnings)) {
-    inputs.push_back(file);
+    inputs.push_back(file.string());
     replacements[name] = map_file(file);
   }
   refuse_to_overwrite(request.output, inputs);
@@ -53,7 +53,7 @@ RepackResult repack(const RepackRequest& request, Workers& workers) {
   const TemporaryDirectory scratch;
   auto [file, result] = stage_package(archive, replacements, request.key, scratch.path());
   result.warnings = warnings;
-  if (result.failures.empty()) check_package(request, archive, file, workers, result);
+  if (result.failures.empty()) check_package(request, archive, file.string(), workers, result);
   if (!result.failures.empty()) return result;
   const Blob package = map_file(file);
   write_file(request.output, package.bytes);

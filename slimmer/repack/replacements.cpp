@@ -20,12 +20,12 @@ std::set<std::string> replacement_files(const fs::path& folder) {
   if (!fs::is_directory(folder)) throw Error("{}: not a folder", folder.string());
   std::set<std::string> files;
   for (const auto& child : fs::directory_iterator(folder)) {
-    const std::string name = child.path().filename();
+    const std::string name = child.path().filename().string();
     if (!child.is_directory() || name.starts_with('.')) continue;
     const bool holds_models = name + "/" == models_folder;
     for (fs::recursive_directory_iterator file(child), end; file != end; ++file) {
       if (!holds_models) file.disable_recursion_pending();
-      const std::string relative = file->path().lexically_relative(folder);
+      const std::string relative = file->path().lexically_relative(folder).generic_string();
       if (!file->is_regular_file() || base_name(relative).starts_with('.')) continue;
       if (holds_models || is_named_like_library(relative)) files.insert(relative);
     }

@@ -1,12 +1,12 @@
 #include "slimmer/repack/signing.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "analyzer/support/error.h"
+#include "analyzer/support/host.h"
 #include "analyzer/support/spelling.h"
 #include "analyzer/support/text.h"
-#include "slimmer/process.h"
+#include "slimmer/process/process.h"
 
 namespace tare {
 namespace {
@@ -25,11 +25,9 @@ bool is_jar_signature(std::string_view path) {
 // The SDK keeps apksigner off the PATH, in a folder for each version.
 std::optional<fs::path> newest_in_android_sdk(std::string_view tool) {
   std::optional<fs::path> newest;
-  for (const char* variable : {"ANDROID_HOME", "ANDROID_SDK_ROOT"}) {
-    const char* sdk = std::getenv(variable);
-    if (sdk == nullptr) continue;
+  for (const fs::path& sdk : android_sdk_folders()) {
     std::error_code absent;
-    for (const auto& version : fs::directory_iterator(fs::path(sdk) / "build-tools", absent)) {
+    for (const auto& version : fs::directory_iterator(sdk / "build-tools", absent)) {
       const auto program = find_program((version.path() / tool).string());
       if (program && (!newest || *newest < *program)) newest = program;
     }
@@ -41,29 +39,24 @@ std::vector<std::string> apksigner_arguments(const SigningKey& key, const fs::pa
                                              const fs::path& output) {
   std::vector<std::string> words = {"sign",
                                     "--ks",
-                                    fs::absolute(key.keystore),
+                                    fs::absolute(key.keystore).string(),
                                     "--ks-pass",
                                     fmt::format("env:{}", keystore_password_variable),
                                     "--key-pass",
                                     fmt::format("env:{}", key_password_variable)};
   if (!key.alias.empty()) words.insert(words.end(), {"--ks-key-alias", key.alias});
   if (key.min_sdk) words.insert(words.end(), {"--min-sdk-version", std::to_string(*key.min_sdk)});
-  words.insert(words.end(), {"--out", output, input});
+  words.insert(words.end(), {"--out", output.string(), input.string()});
   return words;
 }
 
 std::vector<std::string> jarsigner_arguments(const SigningKey& key, const fs::path& input,
                                              const fs::path& output) {
-  return {"-keystore",
-          fs::absolute(key.keystore),
-          "-storepass:env",
-          keystore_password_variable,
-          "-keypass:env",
-          key_password_variable,
-          "-signedjar",
-          output,
-          input,
-          key.alias};
+  return {"-keystore",      fs::absolute(key.keystore).string(),
+          "-storepass:env", keystore_password_variable,
+          "-keypass:env",   key_password_variable,
+          "-signedjar",     output.string(),
+          input.string(),   key.alias};
 }
 
 // A Java tool's words, without its stack trace.
@@ -104,10 +97,17 @@ fs::path find_signer(InputKind kind, const SigningKey& key) {
 
 std::optional<std::string> sign_package(const fs::path& signer, const SigningKey& key, const fs::path& input,
                                         const fs::path& output) {
-  const bool is_apksigner = signer.filename() == "apksigner";
+  const bool is_apksigner = signer.stem() == "apksigner";
   Process process{.arguments = is_apksigner ? apksigner_arguments(key, input, output)
                                             : jarsigner_arguments(key, input, output)};
-  process.arguments.insert(process.arguments.begin(), signer);
+  std::vector<std::string> launcher = {signer.string()};
+  // cmd would take parts of a file's name for commands, so the batch file is passed over.
+  if (lower_case(signer.extension().string()) == ".bat") {
+    const auto home = environment_variable("JAVA_HOME");
+    launcher = {home ? *home + "/bin/java" : "java", "-jar",
+                (signer.parent_path() / "lib/apksigner.jar").string()};
+  }
+  process.arguments.insert(process.arguments.begin(), launcher.begin(), launcher.end());
   process.environment[keystore_password_variable] = key.keystore_password;
   process.environment[key_password_variable] =
       key.key_password.empty() ? key.keystore_password : key.key_password;

@@ -81,3 +81,14 @@ void* allocate(size_t bytes) {
   if (!memory) give_up("no memory for %zu bytes", bytes);
   return memory;
 }
+
+void* read_whole(const char* path, size_t* size) {
+  FILE* file = fopen(path, "rb");
+  const long end = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
+  if (end < 0) give_up("cannot read %s", path);
+  *size = end;
+  void* bytes = allocate(*size + 1);
+  if (fseek(file, 0, SEEK_SET) != 0 || fread(bytes, 1, *size, file) != *size) give_up("cannot read %s", path);
+  fclose(file);
+  return bytes;
+}

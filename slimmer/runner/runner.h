@@ -50,7 +50,8 @@ void record(const char* kind, const char* text);
 __attribute__((format(printf, 1, 2))) _Noreturn void fail(const char* format, ...);
 // The runner cannot do what is needed, which says nothing about the library.
 __attribute__((format(printf, 1, 2))) _Noreturn void give_up(const char* format, ...);
-void* allocate(size_t bytes);  // zeroed
+void* allocate(size_t bytes);                      // zeroed
+void* read_whole(const char* path, size_t* size);  // with a zero after the end
 
 // confine.c: no network where the kernel allows it, no core file, and no life after tare's.
 void confine(void);
@@ -92,12 +93,17 @@ struct Steps {
 };
 void run_steps(const struct Job* job, const struct Steps* steps);
 
-// main.c: a function of the library under test; NULL if it exports none of that name.
-void* find_function(const char* name);
+// linux.c, or bionic/device.c
+
+void load_libraries(const struct Job* job);
+void* find_function(const char* name);  // of the library under test; NULL if it exports none of that name
+void fork_for_batch(struct Job* job);
+
+// main.c
+
 void* need_function(const char* name);  // gives up if there is none
 // The value of the next setting of this key, from `*position` on, which starts at 0; NULL if there is none.
 const char* next_setting(const struct Job* job, const char* key, size_t* position);
-void fork_for_batch(struct Job* job);
 
 // What a runtime's runner.c offers.
 struct Driver {

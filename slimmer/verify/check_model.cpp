@@ -58,6 +58,7 @@ struct Trial {
 
   Run run(Job job) const {
     job.model = side.model_file.path;
+    for (const auto& [name, size] : side.model.external_files) job.weight_files.push_back(name);
     job.settings.insert(job.settings.end(), side.settings.begin(), side.settings.end());
     if (const auto add_settings = job.runtime->runner->add_settings) add_settings(side.model, job);
     return java ? launch_java(java->driver, side.file, job, java->earlier)
@@ -65,10 +66,12 @@ struct Trial {
   }
 };
 
-void note_machine(bool emulated, const auto& unknown_imports, VerifiedLibrary& verified) {
-  verified.emulated |= emulated;
+// From a Run, or from another VerifiedLibrary.
+void note_machine(const auto& run, VerifiedLibrary& verified) {
+  verified.emulated |= run.emulated;
+  if (verified.device.empty()) verified.device = run.device;
   if (verified.unknown_imports.empty())
-    verified.unknown_imports = {unknown_imports.begin(), unknown_imports.end()};
+    verified.unknown_imports = {run.unknown_imports.begin(), run.unknown_imports.end()};
 }
 
 // Leaves the size that worked in `job`. If none does, the first refusal is the one reported.
@@ -182,8 +185,8 @@ Run run_both(const Trial& original, const Trial& slim, const RunPlan& plan, Job&
   if (plan.request.on_progress)
     plan.request.on_progress(fmt::format("{} on {}{}", check.model, slim.side.library.path, check.variant()));
   const auto [expected, actual] = run_sides(original, slim, job, plan.workers);
-  note_machine(expected.emulated, expected.unknown_imports, comparison.original);
-  note_machine(actual.emulated, actual.unknown_imports, comparison.slim);
+  note_machine(expected, comparison.original);
+  note_machine(actual, comparison.slim);
   if (!expected.graphs.empty()) check.inputs = expected.graphs.back().inputs;
   if (expected.ending != Ending::done) {
     check.obstacle = obstacle_in(expected);
@@ -340,8 +343,8 @@ void RunPlan::add_parts(size_t count, Comparison& whole,
     for (const std::string& warning : part.warnings) {
       if (std::ranges::count(whole.warnings, warning) == 0) whole.warnings.push_back(warning);
     }
-    note_machine(part.original.emulated, part.original.unknown_imports, whole.original);
-    note_machine(part.slim.emulated, part.slim.unknown_imports, whole.slim);
+    note_machine(part.original, whole.original);
+    note_machine(part.slim, whole.slim);
   }
 }
 

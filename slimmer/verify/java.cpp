@@ -112,6 +112,13 @@ std::vector<Blob> read_jars(const Inventory& inventory, const std::vector<std::s
   };
   for (const Input& input : inventory.inputs) {
     if (input.kind == InputKind::aar) add(input.path, false);
+    if (input.kind != InputKind::aar && input.kind != InputKind::apk) continue;
+    // Those of an AAR, and those of the Gradle plugin's draft of an APK.
+    const ZipArchive archive = read_zip(map_file(input.path));
+    for (const ZipEntry& entry : archive.entries) {
+      if (entry.name.starts_with("libs/") && entry.name.ends_with(".jar"))
+        jars.push_back(unpack(archive, entry));
+    }
   }
   for (const std::string& path : classpath) {
     if (!fs::is_directory(path)) {
@@ -119,7 +126,7 @@ std::vector<Blob> read_jars(const Inventory& inventory, const std::vector<std::s
       continue;
     }
     for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(path), fs::directory_iterator())) {
-      if (file.extension() == ".jar" || file.extension() == ".aar") add(file, true);
+      if (file.extension() == ".jar" || file.extension() == ".aar") add(file.string(), true);
     }
   }
   return jars;
@@ -146,8 +153,8 @@ JavaDriver compile_driver(const Library& library, const std::vector<Blob>& jars,
   write_file(folder / "java/JniHarness.java", verify_template("JniHarness.java"));
   write_file(folder / "java/JniDriver.java", file_of(runtime, "templates/JniDriver.java"));
   Process compiler =
-      jdk_process({*javac, "-J-XX:TieredStopAtLevel=1", "-J-XX:-UsePerfData", "-proc:none", "-nowarn", "-cp",
-                   join(classpath, ":"), "java/JniHarness.java", "java/JniDriver.java"},
+      jdk_process({javac->string(), "-J-XX:TieredStopAtLevel=1", "-J-XX:-UsePerfData", "-proc:none",
+                   "-nowarn", "-cp", join(classpath, ":"), "java/JniHarness.java", "java/JniDriver.java"},
                   folder);
   compiler.timeout = Job().timeout;
   const ProcessResult result = run_process(compiler);
@@ -166,12 +173,12 @@ Run launch_java(const JavaDriver& driver, const LibraryFile& library, const Job&
   write_file(scratch.path() / "bridge.so", runner_program("jni-bridge"), true);
   write_file(scratch.path() / "inputs", earlier.records.bytes);
   fs::create_directory_symlink(driver.folder, scratch.path() / "java");
-  Process process =
-      jdk_process({driver.java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData",
-                   "-XX:+SuppressFatalErrorMessage", "-Xss8m", "-Djava.library.path=lib",
-                   "-Djava.io.tmpdir=.", "-Dtare.library=" + library.binding.filename().string(), "-cp",
-                   driver.classpath, "JniHarness", fs::absolute(job.model), std::to_string(job.threads)},
-                  scratch.path());
+  Process process = jdk_process(
+      {driver.java.string(), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData",
+       "-XX:+SuppressFatalErrorMessage", "-Xss8m", "-Djava.library.path=lib", "-Djava.io.tmpdir=.",
+       "-Dtare.library=" + library.binding.filename().string(), "-cp", driver.classpath, "JniHarness",
+       fs::absolute(job.model).string(), std::to_string(job.threads)},
+      scratch.path());
   for (const auto& [key, value] : job.settings)
     process.arguments.insert(process.arguments.end(), {key, value});
   if (library.android) process.environment["LD_PRELOAD"] = "./bridge.so";

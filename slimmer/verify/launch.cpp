@@ -1,15 +1,14 @@
-// The other half of slimmer/runner: main.c reads these arguments, and records.c writes these records.
+// The other half of slimmer/runner: main.c reads these arguments.
 #include "slimmer/verify/launch.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <csignal>
-#include <cstring>
 
 #include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
-#include "analyzer/support/mapped_file.h"
 #include "analyzer/support/text.h"
+#include "slimmer/verify/device.h"
+#include "slimmer/verify/place_files.h"
+#include "slimmer/verify/read_run.h"
 #include "slimmer/verify/runner.h"
 
 namespace tare {
@@ -17,15 +16,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using Record = std::vector<Blob>;
+// Gives the path at which the runner finds a file or folder.
+using Placer = std::function<std::string(const fs::path&)>;
 
-std::vector<std::string> job_arguments(const LibraryFile& library, const Job& job, const fs::path& scratch) {
-  std::vector<std::string> words = {job.runtime->name, fs::absolute(library.path),
-                                    job.model.empty() ? job.model : fs::absolute(job.model)};
+std::vector<std::string> job_arguments(const LibraryFile& library, const Job& job, const fs::path& scratch,
+                                       const Placer& place) {
+  std::vector<std::string> words = {place(scratch / "records"), job.runtime->name, place(library.path),
+                                    job.model.empty() ? "" : place(job.model)};
   const auto add = [&](std::initializer_list<std::string> more) { words.insert(words.end(), more); };
   add({"system", library.android ? "android" : "linux"});
-  if (!library.partner.empty()) add({"partner", fs::absolute(library.partner)});
-  if (!library.spares.empty()) add({"spares", fs::absolute(library.spares)});
+  if (!library.partner.empty()) add({"partner", place(library.partner)});
+  if (!library.spares.empty()) add({"spares", place(library.spares / "")});
   add({"threads", std::to_string(job.threads)});
   add({"seed", std::to_string(job.seed)});
   add({"timed-runs", std::to_string(job.timed_runs)});
@@ -33,133 +34,103 @@ std::vector<std::string> job_arguments(const LibraryFile& library, const Job& jo
   add({"signatures", job.signatures ? "1" : "0"});
   if (job.records_inputs) add({"record-inputs", "1"});
   if (job.level) add({"level", std::to_string(*job.level)});
-  if (!job.save_to.empty()) add({"save-to", fs::absolute(job.save_to)});
+  if (!job.save_to.empty()) add({"save-to", place(job.save_to)});
   for (const auto& [key, value] : job.settings) add({"setting", key, value});
-  for (const fs::path& probe : job.probes) add({"probe", probe});
+  for (const fs::path& probe : job.probes) add({"probe", place(probe)});
   for (const GivenInput& input : job.inputs) {
     const fs::path file = input.array ? scratch / fmt::format("input-{}", words.size()) : fs::path();
     if (input.array) write_file(file, input.array->data.bytes);
     add({"input", input.name, input.shape ? shape_text(*input.shape) : "",
-         input.array ? input.array->type : "", file, input.fill});
+         input.array ? input.array->type : "", input.array ? place(file) : "", input.fill});
   }
   return words;
 }
 
-// A record that a crash cut short is dropped.
-std::vector<Record> read_records(const Blob& file) {
-  std::vector<Record> records;
-  Record record;
-  for (uint64_t offset = 0; file.bytes.size() - offset >= 8;) {
-    const auto size = load<uint64_t>(file.bytes, offset);
-    offset += 8;
-    if (size == UINT64_MAX) {
-      if (record.size() >= 2) records.push_back(record);
-      record.clear();
-    } else if (size <= file.bytes.size() - offset) {
-      record.push_back(file.part(offset, size));
-      offset += size;
-    } else {
-      break;
-    }
+// Returns the folders there that hold libraries.
+std::vector<std::string> push_job(Device& device, const LibraryFile& library, const Job& job) {
+  std::vector<fs::path> files;
+  for (const fs::path& root : {library.path, library.partner}) {
+    if (!root.empty()) std::ranges::copy(files_loaded_with(fs::absolute(root)), std::back_inserter(files));
   }
-  return records;
-}
-
-Tensor tensor_in(const Record& record) {
-  Tensor tensor{
-      std::string(as_text(record[1].bytes)), std::string(as_text(record.at(2).bytes)), {}, record.at(4)};
-  for (Reader axes(record[3].bytes); !axes.at_end();) tensor.shape.push_back(axes.read<int64_t>());
-  return tensor;
-}
-
-void add_to_graph(GraphRun& graph, std::string_view kind, const Record& record) {
-  if (kind == "input") graph.inputs.push_back(tensor_in(record));
-  if (kind == "output") graph.outputs.push_back(tensor_in(record));
-  if (kind == "nanoseconds") {
-    const uint64_t time = std::stoull(std::string(as_text(record[1].bytes)));
-    graph.fastest_nanoseconds = std::min(time, graph.fastest_nanoseconds.value_or(time));
+  std::error_code absent;
+  for (const auto& spare : fs::directory_iterator(library.spares, absent)) files.push_back(spare.path());
+  std::vector<std::string> folders;
+  for (const fs::path& file : files) {
+    if (!fs::is_regular_file(file, absent)) continue;
+    device.push(file.parent_path(), file.filename());
+    if (std::ranges::count(folders, device.folder_for(file.parent_path())) == 0)
+      folders.push_back(device.folder_for(file.parent_path()));
   }
-}
-
-// A runtime may repeat itself for every tensor, over many lines.
-std::string one_line(std::string_view message) {
-  constexpr size_t longest = 400;
-  const std::string line = join(split(trim(message), '\n'), " ");
-  return line.size() <= longest ? line : line.substr(0, line.rfind(' ', longest)) + " ...";
-}
-
-// What a library says last before it dies is usually the cause.
-std::string last_words(const ProcessResult& result) {
-  std::string_view last;
-  for (const std::string_view line : split(result.err, '\n')) {
-    const bool is_routine = trim(line).empty() || line.starts_with("qemu: uncaught") ||
-                            line.starts_with("INFO:") ||
-                            std::ranges::any_of(runnable_runtimes(), [&](const Runtime* each) {
-                              return !each->runner->greeting.empty() &&
-                                     line.find(each->runner->greeting) != std::string_view::npos;
-                            });
-    if (!is_routine) last = line;
+  if (!job.model.empty()) device.push(fs::absolute(job.model).parent_path(), job.model.filename());
+  for (const std::string& name : job.weight_files) {
+    const fs::path folder = fs::absolute(job.model).parent_path();
+    if (fs::is_regular_file(folder / name, absent) && lies_within(folder / name, folder))
+      device.push(folder, fs::path(name).lexically_normal());
   }
-  return last.empty() ? "" : "; its last message was: " + one_line(last);
+  device.push_all(job.probes);
+  return folders;
 }
 
-// A full disk says nothing about the library, and must not pass for a model that the original cannot run.
-void check_records_were_written(const ProcessResult& result, const fs::path& records) {
-  if (result.signal == SIGXFSZ) throw Error("{}: {}", records.string(), std::strerror(EFBIG));
-  constexpr std::string_view mark = "cannot write the results: ";
-  const size_t at = result.err.rfind(mark);
-  if (at != std::string::npos)
-    throw Error("{}: {}", records.string(), one_line(result.err.substr(at + mark.size())));
-}
-
-void interpret(const std::vector<Record>& records, const ProcessResult& result, Run& run) {
-  std::string stage;
-  bool guessed = false;
-  for (const Record& record : records) {
-    const std::string_view kind = as_text(record[0].bytes);
-    const std::string text(as_text(record[1].bytes));
-    if (kind == "stage") stage = text;
-    if (kind == "version") run.version = text;
-    if (kind == "unknown-import") run.unknown_imports.insert(text);
-    if (kind == "foreign-import") run.foreign_imports.insert(text);
-    if (kind == "guessed") guessed = true;
-    if (kind == "accepted" || kind == "refused") run.answers.push_back({kind == "accepted", one_line(text)});
-    if (kind == "graph") run.graphs.push_back({text});
-    if (!run.graphs.empty()) add_to_graph(run.graphs.back(), kind, record);
-    if (kind == "gave-up") {
-      run.message = text;
-      return;
-    }
-    if (kind == "failed") {
-      run.ending = Ending::failed;
-      run.message = fmt::format("failed while {}: {}", stage, one_line(text));
-      run.may_fit_other_size = guessed;
-      return;
-    }
-    if (kind == "done" && result.succeeded()) {
-      run.ending = Ending::done;
-      return;
-    }
+// The command goes there as a script, since adb limits its length. An old adb does not pass on an exit code,
+// and mixes both streams, so the script ends by printing that code.
+Run launch_on_device(const LibraryFile& library, const Job& job, const fs::path& scratch) {
+  Device& device = *job.device;
+  try {
+    write_file(scratch / "runner", runner_program("android-" + library.abi));
+  } catch (const Error&) {
+    return {Ending::no_emulator,
+            "this tare was built without Clang and lld, so it has no runner for a device"};
   }
-  if (stage.empty()) {
-    run.message = fmt::format("tare's runner {} before it began{}", describe_end(result), last_words(result));
-    return;
+  const auto reserved = device.reserve();
+  const auto place = [&](const fs::path& path) {
+    if (path.parent_path() == scratch && fs::exists(path)) return device.push(scratch, path.filename());
+    return device.folder_for(fs::absolute(path).parent_path()) + "/" + path.filename().string();
+  };
+  std::string script = fmt::format(
+      "cd {0} && chmod 700 {1} && : >records && HOME={0} TMPDIR={0} LD_LIBRARY_PATH={2}",
+      device.folder_for(scratch), place(scratch / "runner"), join(push_job(device, library, job), ":"));
+  for (const Runtime* each : runnable_runtimes()) {
+    for (const auto& [name, value] : each->runner->environment)
+      script += fmt::format(" {}={}", name, shell_word(value));
   }
-  run.ending = Ending::failed;
-  run.message = fmt::format("{} while {}: it {}{}", result.timed_out ? "hung" : "crashed", stage,
-                            describe_end(result), last_words(result));
+  script += " ./runner";
+  for (const std::string& word : job_arguments(library, job, scratch, place))
+    script += " " + shell_word(word);
+  constexpr std::string_view mark = "tare-exit-code ";
+  write_file(scratch / "run.sh",
+             fmt::format("{} timeout {} 2>&1\necho {}$?\n", script, job.timeout.count(), mark));
+  constexpr std::chrono::seconds slack(30);
+  ProcessResult result = device.shell("sh " + place(scratch / "run.sh"), job.timeout + slack);
+  const size_t at = result.out.rfind(mark);
+  if (at == std::string::npos && !result.timed_out)
+    throw Error("the device went away during a run: {}", trim(result.err));
+  if (at != std::string::npos) {
+    constexpr int killed = 128;
+    constexpr int alarm_signal = 14;
+    result.exit_code = whole_number<int>(trim(result.out.substr(at + mark.size()))).value_or(-1);
+    result.signal = std::max(result.exit_code - killed, 0);
+    result.timed_out = result.signal == alarm_signal;
+    result.err = result.out.substr(0, at);
+  }
+  device.pull(place(scratch / "records"), scratch / "records");
+  device.shell("rm -rf " + device.folder_for(scratch));
+  Run run = read_run(result, scratch / "records");
+  run.device = device.title();
+  return run;
 }
 
 }  // namespace
 
 Run launch(const LibraryFile& library, const Job& job) {
   const TemporaryDirectory scratch;
+  if (job.device != nullptr && library.android && std::ranges::count(job.device->abis(), library.abi) != 0)
+    return launch_on_device(library, job, scratch.path());
   Machine machine = prepare_machine(library, job.sysroots, job.old_cpu, scratch.path());
   if (!machine.obstacle.empty()) return {Ending::no_emulator, machine.obstacle, machine.emulated};
   Process& process = machine.runner;
-  process.arguments.push_back(scratch.path() / "records");
-  for (const std::string& word : job_arguments(library, job, scratch.path()))
-    process.arguments.push_back(word);
+  const auto place = [](const fs::path& path) { return fs::absolute(path).string(); };
+  std::ranges::move(job_arguments(library, job, scratch.path(), place),
+                    std::back_inserter(process.arguments));
   Run run = run_and_read(std::move(process), job, scratch.path());
   run.emulated = machine.emulated;
   return run;
@@ -170,14 +141,10 @@ Run run_and_read(Process process, const Job& job, const fs::path& scratch) {
   write_file(records, "");
   for (const Runtime* each : runnable_runtimes())
     process.environment.insert(each->runner->environment.begin(), each->runner->environment.end());
-  process.environment["HOME"] = scratch;
+  process.environment["HOME"] = scratch.string();
   process.directory = scratch;
   process.timeout = job.timeout;
-  const ProcessResult result = run_process(process);
-  check_records_were_written(result, records);
-  Run run{.records = map_file(records)};
-  interpret(read_records(run.records), result, run);
-  return run;
+  return read_run(run_process(process), records);
 }
 
 }  // namespace tare

@@ -12,6 +12,7 @@
 
 namespace tare {
 
+class Device;
 struct Runtime;
 
 // One model, to load on one library.
@@ -31,6 +32,8 @@ struct Job {
   std::vector<std::pair<std::string, std::string>> settings;  // of its session
   std::filesystem::path save_to;              // write the optimised model here, and do not run it
   std::vector<std::filesystem::path> probes;  // small models that are loaded in turn, and never run
+  Device* device = nullptr;                   // that runs Android's libraries of its ABIs
+  std::vector<std::string> weight_files;      // beside the model
   bool records_inputs = false;                // their values too, for launch_java()
 };
 
@@ -58,6 +61,7 @@ struct Run {
   Ending ending = Ending::not_run;
   std::string message;  // unless done: "crashed while loading the model: ..."
   bool emulated = false;
+  std::string device;                     // its title, if it ran on one
   bool may_fit_other_size = false;        // it refused an input whose shape came from Job::dynamic_size
   std::string version;                    // the runtime's own word
   std::set<std::string> unknown_imports;  // to the Android shim

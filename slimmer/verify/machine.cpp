@@ -1,7 +1,5 @@
 #include "slimmer/verify/machine.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
@@ -9,6 +7,7 @@
 
 #include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/host.h"
 #include "analyzer/support/text.h"
 
 namespace tare {
@@ -59,7 +58,7 @@ std::vector<std::string> library_folders(const fs::path& root, const EmulatedCpu
   std::vector<std::string> folders;
   for (const fs::path& folder : std::vector<fs::path>{"usr/lib/" + triple, "lib/" + triple, "usr/lib64",
                                                       "lib64", "usr/lib", "lib", "usr/local/lib"}) {
-    folders.push_back(fs::absolute(root) / folder);
+    folders.push_back((fs::absolute(root) / folder).string());
   }
   return folders;
 }
@@ -116,6 +115,10 @@ fs::path describe_phone(std::string_view model, const fs::path& scratch) {
 
 Machine prepare_machine(const LibraryFile& library, const std::vector<std::string>& sysroots, bool old_cpu,
                         const fs::path& scratch) {
+  if (host_system != HostSystem::gnu_linux)
+    return {.obstacle = fmt::format(
+                "only Linux can run it by itself: connect a phone or an emulator for {}, and pass --device",
+                library.abi)};
   const EmulatedCpu* cpu = std::ranges::find(cpus, library.abi, &EmulatedCpu::abi);
   if (cpu == std::end(cpus)) {
     return {.obstacle = fmt::format("tare runs libraries for Android's four ABIs, not {}", library.abi)};
@@ -147,29 +150,29 @@ Machine prepare_machine(const LibraryFile& library, const std::vector<std::strin
                                      cpu->abi, name, cpu->debian_name);
       return machine;
     }
-    words = {fs::absolute(*qemu), "-cpu", std::string(cpu->models[old_cpu])};
+    words = {fs::absolute(*qemu).string(), "-cpu", std::string(cpu->models[old_cpu])};
     if (const std::string_view model = cpu->descriptions[old_cpu]; !model.empty())
-      words.insert(words.end(), {"-L", describe_phone(model, scratch)});
+      words.insert(words.end(), {"-L", describe_phone(model, scratch).string()});
   }
 
   // An Android library's neighbours are for the runner's own loader to find, and must not shadow glibc.
   std::vector<std::string> folders = root ? library_folders(*root, *cpu) : std::vector<std::string>();
   if (const char* own = std::getenv("LD_LIBRARY_PATH"); own && *own && !root) folders.emplace_back(own);
-  if (!library.android) folders.push_back(fs::absolute(library.path).parent_path());
-  if (!library.android && !library.spares.empty()) folders.push_back(library.spares);
+  if (!library.android) folders.push_back(fs::absolute(library.path).parent_path().string());
+  if (!library.android && !library.spares.empty()) folders.push_back(library.spares.string());
   if (root) {
-    words.insert(words.end(),
-                 {*find_loader(*root, *cpu), "--inhibit-cache", "--library-path", join(folders, ":")});
+    words.insert(words.end(), {find_loader(*root, *cpu)->string(), "--inhibit-cache", "--library-path",
+                               join(folders, ":")});
   } else if (!folders.empty()) {
     machine.runner.environment["LD_LIBRARY_PATH"] = join(folders, ":");
   }
-  words.push_back(scratch / "runner");
+  words.push_back((scratch / "runner").string());
   return machine;
 }
 
 bool is_native(std::string_view abi) {
   const EmulatedCpu* cpu = std::ranges::find(cpus, abi, &EmulatedCpu::abi);
-  return cpu != std::end(cpus) && cpu->name == host_cpu;
+  return host_system == HostSystem::gnu_linux && cpu != std::end(cpus) && cpu->name == host_cpu;
 }
 
 std::string stamp_of(const std::optional<fs::path>& file) {
@@ -197,8 +200,7 @@ std::string describe_machine(const std::vector<std::string>& sysroots) {
     std::error_code absent;
     for (const auto& file : fs::directory_iterator(folder, absent)) facts.insert(stamp_of(file.path()));
   }
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view variable = *entry;
+  for (const std::string& variable : own_environment()) {
     if (variable.starts_with("QEMU_") || variable.starts_with("LD_") || variable.starts_with("GLIBC_"))
       facts.emplace(variable);
   }

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "slimmer/process.h"
+#include "slimmer/process/process.h"
 
 namespace tare {
 

@@ -88,7 +88,7 @@ const Library* find_needed(const Inventory& inventory, const Library& user, std:
 
 LibraryFile place_library(const Inventory& inventory, const Library& library, const fs::path& folder) {
   LibraryFile file{location_of(inventory, library.path), library.abi, library.android};
-  if (is_on_disk(file.path)) return file;
+  if (is_on_disk(file.path.string())) return file;
   file.path = folder / base_name(library.path);
   std::set<std::string_view> names = {base_name(library.path)};
   for (std::vector<const Library*> pending = {&library}; !pending.empty();) {
@@ -110,8 +110,11 @@ LibraryFile place_replacement(const LibraryFile& original, Bytes content, const 
   write_file(file.path, content);
   std::error_code ignored;
   for (const auto& beside : fs::directory_iterator(fs::absolute(original.path).parent_path(), ignored)) {
-    if (beside.path().filename().string().find(".so") != std::string::npos)
-      fs::create_symlink(beside.path(), folder / beside.path().filename(), ignored);
+    const fs::path link = folder / beside.path().filename();
+    if (link.filename().string().find(".so") == std::string::npos) continue;
+    std::error_code refused;  // as Windows does to most users
+    fs::create_symlink(beside.path(), link, refused);
+    if (refused && !fs::exists(link, ignored)) fs::copy_file(beside.path(), link, ignored);
   }
   return file;
 }

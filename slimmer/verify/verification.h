@@ -64,6 +64,7 @@ struct VerifiedLibrary {
   uint64_t bytes = 0;
   uint64_t download_bytes = 0;
   bool emulated = false;
+  std::string device;                        // its title, if it ran on one
   std::vector<std::string> unknown_imports;  // to the Android shim
 };
 

@@ -1,4 +1,4 @@
-#include "slimmer/process.h"
+#include "slimmer/process/process.h"
 
 #include <csignal>
 

@@ -1,4 +1,7 @@
-#include "slimmer/process.h"
+// LLVM's own launcher has no process groups, and without one a stopped build leaves its compilers running.
+#ifndef _WIN32
+
+#include "slimmer/process/launching.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -19,7 +22,6 @@
 
 #include "analyzer/support/error.h"
 #include "analyzer/support/scratch.h"
-#include "analyzer/support/text.h"
 
 namespace tare {
 namespace {
@@ -33,7 +35,9 @@ struct Pipe {
   std::string text;
 
   Pipe() {
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("no pipe: {}", std::strerror(errno));
+    const auto no_spawning = lock_scratch();
+    if (::pipe(ends.data()) != 0) throw Error("no pipe: {}", std::strerror(errno));
+    for (const int end : ends) ::fcntl(end, F_SETFD, FD_CLOEXEC);
   }
   ~Pipe() {
     close(0);
@@ -48,17 +52,6 @@ struct Pipe {
   }
 };
 
-std::vector<std::string> child_environment(const Process& process) {
-  std::vector<std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string name(*entry, std::strcspn(*entry, "="));
-    if (!process.environment.contains(name)) variables.emplace_back(*entry);
-  }
-  for (const auto& [name, value] : process.environment)
-    if (value) variables.push_back(name + "=" + *value);
-  return variables;
-}
-
 std::vector<char*> pointers_to(std::vector<std::string>& strings) {
   std::vector<char*> pointers(strings.size() + 1);
   for (size_t i = 0; i < strings.size(); ++i) pointers[i] = strings[i].data();
@@ -67,10 +60,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
 
 pid_t spawn(const Process& process, int out, int err) {
   const std::string& name = process.arguments.at(0);
-  const auto program = find_program(name);
-  if (!program && name.find('/') != std::string::npos && ::access(name.c_str(), F_OK) == 0)
-    throw Error("{}: it is not executable, or its file system is mounted noexec", name);
-  if (!program) throw Error("{}: no such program", name);
+  const std::filesystem::path program = program_to_run(process);
   std::vector<std::string> arguments = process.arguments;
   std::vector<std::string> variables = child_environment(process);
 
@@ -85,19 +75,12 @@ pid_t spawn(const Process& process, int out, int err) {
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
   pid_t child = 0;
-  const int error = ::posix_spawn(&child, program->c_str(), &actions, &attributes,
+  const int error = ::posix_spawn(&child, program.c_str(), &actions, &attributes,
                                   pointers_to(arguments).data(), pointers_to(variables).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw Error("{}: cannot start it: {}", name, std::generic_category().message(error));
   return child;
-}
-
-void deliver_lines(std::string& text, const std::function<void(std::string_view)>& on_line) {
-  size_t start = 0;
-  for (size_t end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1)
-    on_line(std::string_view(text).substr(start, end - start));
-  text.erase(0, start);
 }
 
 // Waits a moment for output. False if none came.
@@ -225,24 +208,6 @@ void abandon_processes(int signal) {
   for (const pid_t child : children().running) stop_group(child, signal);
 }
 
-std::string describe_end(const ProcessResult& result) {
-  if (result.timed_out) return fmt::format("timed out after {:.0f} s", result.wall_seconds);
-  if (result.signal != 0)
-    return fmt::format("was killed by signal {} ({})", result.signal, ::strsignal(result.signal));
-  return fmt::format("exited with code {}", result.exit_code);
-}
-
-std::optional<std::filesystem::path> find_program(std::string_view name) {
-  const char* variable = std::getenv("PATH");
-  std::string_view search_path = variable != nullptr ? variable : "/usr/bin:/bin";
-  if (name.find('/') != std::string_view::npos) search_path = "";
-  for (const std::string_view folder : split(search_path, ':')) {
-    const auto candidate = std::filesystem::path(folder) / name;
-    std::error_code error;
-    if (std::filesystem::is_regular_file(candidate, error) && ::access(candidate.c_str(), X_OK) == 0)
-      return std::filesystem::absolute(candidate);
-  }
-  return std::nullopt;
-}
-
 }  // namespace tare
+
+#endif

@@ -16,7 +16,7 @@ struct Process {
   std::vector<std::string> arguments;  // the first is the program: a path, or a name to find on PATH
   // Changes to this process's environment; no value unsets the variable.
   std::map<std::string, std::optional<std::string>> environment;
-  std::filesystem::path directory;  // empty: the current one
+  std::filesystem::path directory;  // empty: the current one. Not for Windows
   std::optional<std::chrono::milliseconds> timeout;
   // If set, gets each line of stdout and stderr as it comes, without its newline, and nothing is captured.
   std::function<void(std::string_view)> on_line;
@@ -47,5 +47,11 @@ std::string describe_end(const ProcessResult& result);
 
 // An executable file: `name` itself if it holds a slash, otherwise the first of that name on PATH.
 std::optional<std::filesystem::path> find_program(std::string_view name);
+
+// This process's, as "NAME=VALUE".
+std::vector<std::string> own_environment();
+
+// Where the Android SDK may be, by its variables and then by Android Studio's habit.
+std::vector<std::filesystem::path> android_sdk_folders();
 
 }  // namespace tare

@@ -1,0 +1,12 @@
+# Clang, with Debian's MinGW-w64 and its libstdc++.
+set(CMAKE_SYSTEM_NAME Windows)
+set(CMAKE_SYSTEM_PROCESSOR x86_64)
+set(CMAKE_C_COMPILER clang-19)
+set(CMAKE_CXX_COMPILER clang++-19)
+set(CMAKE_RC_COMPILER llvm-windres-19)
+file(GLOB gcc /usr/lib/gcc/x86_64-w64-mingw32/*-posix)
+foreach(language C CXX ASM)
+  set(CMAKE_${language}_COMPILER_TARGET x86_64-w64-mingw32)
+endforeach()
+set(CMAKE_EXE_LINKER_FLAGS_INIT "-fuse-ld=lld -static -pthread -L${gcc}")
+include(${CMAKE_CURRENT_LIST_DIR}/prefix.cmake)
