@@ -2,6 +2,7 @@
 #include "advisor/rules/review.h"
 #include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/host.h"
 #include "analyzer/support/text.h"
 #include "cli/check_options.h"
 #include "cli/commands.h"
@@ -12,8 +13,9 @@
 #include "cli/shared_options.h"
 #include "reports/audit/audit_report.h"
 #include "reports/audit/checks_report.h"
-#include "reports/audit/prune_routes.h"
 #include "reports/diff/read_report.h"
+#include "slimmer/verify/runner.h"
+#include "slimmer/verify/subjects.h"
 
 namespace tare {
 namespace {
@@ -37,8 +39,8 @@ std::string options_to_repeat(const SharedOptions& options) {
   return words;
 }
 
-std::string recipe_command(const SharedOptions& options) {
-  std::string command = "tare recipe";
+std::string recipe_inputs(const SharedOptions& options) {
+  std::string command;
   const auto add = [&](std::string_view flag, const std::vector<std::string>& values) {
     for (const std::string& value : values) command += std::string(flag) + shell_path(value);
   };
@@ -47,7 +49,13 @@ std::string recipe_command(const SharedOptions& options) {
   add(" --ops ", options.request.op_lists);
   add(" --abi ", options.request.abis);
   if (options.request.has_all_models) command += " --all-models";
-  return command + options_to_repeat(options) + " -o recipe";
+  return command;
+}
+
+Proof proof_of(const Library& library) {
+  if (!is_drivable(library) || runtime_of(library)->runner->runs_only_from_java) return Proof::none;
+  if (host_system == HostSystem::gnu_linux) return Proof::by_itself;
+  return library.android ? Proof::on_a_device : Proof::none;
 }
 
 ExitCode audit(AuditOptions options) {
@@ -64,30 +72,32 @@ ExitCode audit(AuditOptions options) {
   Advice advice =
       with_progress("Working out savings", [&] { return review(inventory, review_options, workers); });
 
+  const RouteRequest request{recipe_inputs(options), options_to_repeat(options),
+                             with_shared_options({}, options), proof_of};
+  Routes routes = find_routes(inventory, advice, request);
+  add_commands(advice.findings, inventory, advice, routes, request);
+
   Checks checks;
   suppress_findings(policy, advice.findings, checks);
   if (!policy.budgets.empty())
     check_budgets(policy, read_report(audit_json(inventory, advice, options.request.exact)),
                   baseline ? &*baseline : nullptr, checks);
-  const std::string prune_options = options_to_repeat(options);
-  const auto prune = [&](const Library& library) {
-    return prune_command(inventory, library) + prune_options;
-  };
+  const Overview overview = overview_of(inventory, advice, std::move(routes));
   const auto json = [&] {
-    const Overview overview = overview_of(inventory, advice, {recipe_command(options), prune});
     const bool has_checks = !policy.budgets.empty() || !policy.suppressions.empty();
     return audit_json(inventory, advice, options.request.exact, &overview, has_checks ? &checks : nullptr);
   };
-  const AuditView view{recipe_command(options), options.shows_all, prune_options};
   if (!options.html.empty()) {
     Page page =
         with_progress("Making the page", [&] { return audit_page(inventory, advice, options, workers); });
     page.report = json();
     page.keeps_all_rows = options.shows_all;
-    page.recipe_command = view.recipe_command;
+    page.recipe_command = fmt::format("tare recipe{}{} -o recipe", request.recipe_inputs, request.options);
     write_html(options.html, std::move(page));
   }
-  print({json, [&] { return with_checks(audit_document(inventory, advice, view), checks); }}, options.format);
+  print({json,
+         [&] { return with_checks(audit_document(inventory, advice, overview, options.shows_all), checks); }},
+        options.format);
   return conclude(policy, advice.findings, checks);
 }
 

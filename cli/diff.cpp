@@ -70,6 +70,7 @@ ExitCode run_diff(DiffOptions options) {
                {.command = "diff",
                 .title = page_title({options.paths[0]}) + " → " + page_title({options.paths[1]}),
                 .report = json(),
+                .diff = &diff,
                 .keeps_all_rows = options.most_rows.has_value()});
   }
   print({json, [&] { return document_for(diff, checks, options); }, diff.diagnostics}, options.format);

@@ -37,7 +37,11 @@ Page audit_page(const Inventory& inventory, const Advice& advice, const SharedOp
             .map = map_contents(inventory, advice, {}, workers)};
   if (inventory.models.empty()) return page;
   try {
-    page.recipe_files = make_recipe(inventory, advice, with_shared_options({}, options)).files;
+    const RecipeOptions recipe = with_shared_options({}, options);
+    if (!signs_against_recipe(inventory, recipe).empty())
+      throw Error(
+          "the app may run models that tare has not seen: pass each with --model, and add --all-models");
+    page.recipe_files = make_recipe(inventory, advice, recipe).files;
   } catch (const Error& error) {
     page.recipe_refusal = error.what();
   }

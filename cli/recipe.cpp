@@ -88,7 +88,7 @@ void add_recipe_command(CommandLine& command_line) {
   add_shared_options(command, options->shared);
   command.option("--profile", options->recipe.profile, "What to favour: size or speed");
   command.restrict_to("--profile", profile_names());
-  command.option("--without", options->recipe.without, "Levers to leave alone");
+  command.option("--without", options->recipe.without, "Size settings to turn off");
   command.split_on_commas("--without");
   command.restrict_to("--without", lever_names());
   command.option("--drop", options->recipe.drop,

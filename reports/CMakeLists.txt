@@ -5,9 +5,9 @@ target_compile_definitions(tare_reports PRIVATE TARE_VERSION="${PROJECT_VERSION}
 
 # Debian's node-d3-hierarchy is plain files, and needs no Node. D3_HIERARCHY may name npm's package instead.
 find_file(D3_HIERARCHY_SCRIPT d3-hierarchy.min.js HINTS ${D3_HIERARCHY}/dist /usr/share/nodejs/d3-hierarchy/dist
-          REQUIRED)
+          REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 find_file(D3_HIERARCHY_LICENCE NAMES LICENSE copyright PATHS ${D3_HIERARCHY} /usr/share/doc/node-d3-hierarchy
-          NO_DEFAULT_PATH REQUIRED)
+          NO_DEFAULT_PATH REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 file(GLOB viewer_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/src/*)
 set(viewer_script ${PROJECT_SOURCE_DIR}/cmake/viewer.cmake)
 set(viewer_output ${CMAKE_CURRENT_BINARY_DIR}/viewer_file.cpp)

@@ -1,4 +1,4 @@
-// The JSON that a page holds. docs/commands.md describes the reports, and docs/html.md the rest.
+// The JSON that a page holds. docs/report.schema.json describes the reports.
 
 declare const d3: typeof import("d3-hierarchy");
 
@@ -11,12 +11,13 @@ interface Row {
   name: string;
   bytes: number;
   kind?: "folder" | "file" | "library" | "model" | "overhead" | "rest";
-  use?: "used" | "unused" | "unknown" | "shared" | "core";
+  use?: "used" | "kept" | "unused" | "unknown" | "shared" | "core";
   inferred?: boolean;
   stored_bytes?: number;
   download_bytes?: number;
   vm_bytes?: number;
   old_bytes?: number;
+  old_download_bytes?: number;
   children?: Row[];
   views?: Record<string, Row[]>;
   parent?: Row; // set by the viewer
@@ -43,10 +44,25 @@ interface Op extends OpName {
   registrations: Registration[];
 }
 
-interface Rung {
+interface Forecast {
   bytes_after: number;
   download_bytes_after: Size;
   basis: Basis;
+}
+
+interface Route extends Forecast {
+  command: string;
+  needs_models: boolean;
+  caution: string | null;
+  optional_parts?: OptionalPart[];
+}
+
+interface Shipment {
+  name: string;
+  abi: string | null;
+  measure: "file" | "uncompressed";
+  bytes: number;
+  download_bytes: Size;
 }
 
 interface OptionalPart {
@@ -65,8 +81,9 @@ interface Library {
   runtime: { name: string; title: string; version: string | null; complete: boolean } | null;
   ops: Op[];
   missing_ops: (OpName & { needed_by: string[]; reason: string; certain: boolean })[];
-  ladder: (Rung & { lever: string })[];
-  prune?: (Rung & { command: string }) | null;
+  ladder: (Forecast & { lever: string })[];
+  prune: Route | null;
+  rebuild: Route | null;
   pruned?: { kept_ops: OpName[]; removed_ops: OpName[]; blanked_bytes: number } | null;
   optional_parts?: OptionalPart[];
 }
@@ -79,6 +96,7 @@ interface Finding {
   fix: string;
   evidence?: string[];
   snippet?: string | null;
+  snippet_goes_in?: string | null;
   conditional?: boolean;
   saved_bytes?: Size;
   saved_download_bytes?: Size;
@@ -98,19 +116,14 @@ interface Device {
   app: string | null;
   download_bytes: Size;
   download_bytes_after_prune: Size;
-  download_bytes_after_slimming: Size;
-  download_bytes_after_all_levers: Size;
 }
 
-interface Action {
+interface Action extends Forecast {
   id: string;
   title: string;
   detail: string;
-  abi: string | null;
-  bytes: number;
-  download_bytes: Size;
-  basis: Basis;
   command: string | null;
+  command_goes_in: string | null;
   conditional: boolean;
 }
 
@@ -127,6 +140,8 @@ interface AuditReport extends Report {
     health: "good" | "unsure" | "broken";
     headline: string;
     reason: string | null;
+    not_checked: string[];
+    today: Shipment | null;
     devices: Device[];
     actions: Action[];
   };

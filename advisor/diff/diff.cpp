@@ -99,8 +99,11 @@ std::vector<Pair<Op>> compare_ops(const Binary& before, const Binary& after) {
   const auto bytes = [](const Op* op) {
     return static_cast<int64_t>(op != nullptr ? op->bytes.value_or(0) : 0);
   };
+  // As ops come or go, bytes that were shared become one op's own, or the reverse. That is no change in size.
+  const bool are_same_ops = std::ranges::all_of(
+      pairs, [](const Pair<Op>& pair) { return pair.before != nullptr && pair.after != nullptr; });
   std::erase_if(pairs, [&](const Pair<Op>& pair) {
-    return keeps_status(pair) && pair.before->bytes == pair.after->bytes;
+    return keeps_status(pair) && (!are_same_ops || pair.before->bytes == pair.after->bytes);
   });
   std::ranges::sort(pairs, {}, [&](const Pair<Op>& pair) {
     return std::tuple(keeps_status(pair), -std::abs(bytes(pair.after) - bytes(pair.before)),

@@ -23,6 +23,9 @@ struct OpCoverage {
   std::vector<std::string> needed_by;       // paths of models
   std::optional<std::string> kept_because;  // why it stays though no model names it
   std::vector<size_t> registrations;        // indices into Instance::registrations
+
+  // No model names it, and it stays to be safe.
+  bool is_only_kept() const { return status == OpStatus::used && needed_by.empty(); }
 };
 
 // What the library lacks.

@@ -1,12 +1,11 @@
 // What a reader needs first: whether the app works, what it costs to download, and what to do about that.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "advisor/rules/advice.h"
+#include "advisor/overview/routes.h"
 
 namespace tare {
 
@@ -29,49 +28,40 @@ struct DeviceOutlook {
   std::optional<uint64_t> after_all_levers;  // and then the rest of each library's ladder
 };
 
-// Its savings are those of one device, and overlap with other actions'.
+// What the user ships: a whole file, or what one phone gets of a bundle.
+struct Shipment {
+  std::string name;
+  std::string abi;           // of that phone; empty for a whole file
+  bool is_file_size = true;  // a bundle has no file that a phone gets, so its bytes are uncompressed
+  uint64_t bytes = 0;
+  std::optional<uint64_t> download_bytes;
+};
+
 struct Action {
   std::string id;  // "prune", "rebuild", "optional-parts", or a finding's rule
   std::string title;
   std::string detail;
-  std::string abi;  // empty if the saving is that of the whole of the inputs
-  Saving saving;
+  std::string abi;  // of the device that `saving` is for; empty if it is that of the whole of the inputs
+  Saving saving;    // if nothing else were done
   Basis basis = Basis::predicted;
   std::string command;          // empty if `detail` is all there is to say
+  std::string command_place;    // as Finding::snippet_place
   bool is_conditional = false;  // as a Finding's
+  // The shipment once this action, and those before it, are taken.
+  uint64_t bytes_after = 0;
+  std::optional<uint64_t> download_bytes_after;
 };
 
 struct Overview {
   AuditVerdict verdict;
+  Routes routes;
+  std::optional<Shipment> today;
   std::vector<DeviceOutlook> devices;  // arm64-v8a first, as most phones are
-  std::vector<Action> actions;         // the best three: pruning if it leads, then by download saving
-};
-
-// What the default recipe gives for some libraries.
-struct Rebuild {
-  Saving saving{0, 0};
-  Basis basis = Basis::predicted;  // the least sure of the libraries'
-  std::string leaves_out = "ops";  // or "ops and types"
-  std::vector<Sign> signs;         // with any, the saving is conditional
-};
-
-// Whether to suggest pruning before a rebuild. It takes no compiler, so it leads unless it only blanks the
-// code, and leaves the file nearly as large.
-inline bool pruning_leads(const Saving& pruning, const Saving& rebuild) {
-  return pruning.bytes != 0 && pruning.bytes >= rebuild.bytes / 4;
-}
-
-// What to run next, with the same inputs.
-struct NextCommands {
-  std::string recipe;
-  std::function<std::string(const Library&)> prune;
+  std::vector<Action> actions;         // the best three, in the order to take them
 };
 
 AuditVerdict verdict_of(const Inventory& inventory, const Advice& advice);
 
-// `libraries` are indices into the inventory's, and are those of one device.
-Rebuild rebuild_of(const Inventory& inventory, const Advice& advice, const std::vector<size_t>& libraries);
-
-Overview overview_of(const Inventory& inventory, const Advice& advice, const NextCommands& commands);
+Overview overview_of(const Inventory& inventory, const Advice& advice, Routes routes);
 
 }  // namespace tare

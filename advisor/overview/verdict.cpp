@@ -5,6 +5,7 @@
 #include "advisor/needs/other_stacks.h"
 #include "advisor/overview/overview.h"
 #include "analyzer/package/app.h"
+#include "analyzer/support/text.h"
 
 namespace tare {
 
@@ -23,6 +24,16 @@ std::vector<std::string> left_unchecked(const Inventory& inventory) {
   for (const OtherStack& stack : find_other_stacks(inventory))
     gaps.insert(fmt::format("the ops of {}", stack.runtime->name));
   return {gaps.begin(), gaps.end()};
+}
+
+// A library that holds a runtime on another ABI, and shows none on its own.
+const Library* unrecognised_twin(const Inventory& inventory) {
+  const auto found = std::ranges::find_if(inventory.libraries, [&](const Library& library) {
+    return !library.runtime && std::ranges::any_of(inventory.libraries, [&](const Library& other) {
+      return other.runtime && other.abi != library.abi && base_name(other.path) == base_name(library.path);
+    });
+  });
+  return found == inventory.libraries.end() ? nullptr : &*found;
 }
 
 AuditVerdict judge(const Inventory& inventory, const Advice& advice) {
@@ -69,6 +80,10 @@ AuditVerdict judge(const Inventory& inventory, const Advice& advice) {
     return {Health::unsure, "Not checked",
             "the ops could not be compared, so no saving is claimed; see the findings."};
   }
+  if (const Library* twin = unrecognised_twin(inventory))
+    return {Health::unsure, "Partly checked",
+            fmt::format("no runtime was recognised in {}, so the models were not checked on {}.", twin->path,
+                        twin->abi)};
   const bool is_whole = checked + without_kernels == runtimes && read_all && !has_unmapped &&
                         std::ranges::count(advice.findings, "model-without-runtime", &Finding::rule) == 0;
   if (!is_whole)

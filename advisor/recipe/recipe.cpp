@@ -83,7 +83,7 @@ std::string size_row(const Original& original) {
   std::string expected = "not predicted";
   if (original.expected) {
     expected = fmt::format("{} ({})", human_size(original.expected->bytes_after),
-                           original.expected->basis == Basis::rough ? "rough" : "predicted");
+                           original.expected->basis == Basis::rough ? "estimated" : "predicted");
   }
   return fmt::format("| {} | {} | {} |", markdown_code(original.path, true), human_size(original.bytes),
                      expected);

@@ -93,7 +93,6 @@ void choose_originals(Draft& draft, const Advice& advice) {
                                         size_to_expect(library, advice.libraries.at(i), draft)});
       for (const MissingOp& missing : advice.libraries[i].coverage.missing) {
         if (!missing.certain) continue;
-        draft.recipe.originals.back().expected.reset();  // code that is not there cannot be weighed
         add_once(draft.recipe.notes,
                  fmt::format("The app's library cannot run {} ({}). The rebuild adds it, or fails if this "
                              "version's source lacks it too.",

@@ -109,6 +109,7 @@ std::vector<Finding> missing_abi_libraries(const AppRuleInput& input) {
     finding.fix = fmt::format("Add the {} build, unless the app never loads it there.", abi);
     if (can_drop(abi, rest)) {
       finding.fix += " Or drop that ABI with abiFilters.";
+      finding.snippet_place = gradle_file;
       finding.snippet =
           fmt::format("android {{ defaultConfig {{ ndk {{ abiFilters += listOf({}) }} }} }}", abi_list(rest));
     }
@@ -158,6 +159,7 @@ std::vector<Finding> extra_abis(const AppRuleInput& input) {
   finding.message = fmt::format("Each device downloads the libraries of {} ABIs, and uses one", abis.size());
   finding.fix =
       "Publish an app bundle, or one APK for each ABI with splits.abi. The saving is that on " + main + ".";
+  finding.snippet_place = gradle_file;
   if (!abi_list(abis).empty())
     finding.snippet = fmt::format(
         "android {{ splits {{ abi {{ isEnable = true; reset(); include({}) }} }} }}", abi_list(abis));

@@ -7,6 +7,7 @@
 #include "advisor/rules/review.h"
 #include "analyzer/elf/image.h"
 #include "analyzer/package/app.h"
+#include "analyzer/support/text.h"
 
 namespace tare {
 
@@ -102,5 +103,9 @@ std::string gradle_string(std::string_view text);
 
 // Leaves the first lines of evidence, and says how many more there were.
 void shorten(std::vector<std::string>& evidence);
+
+inline std::string zipalign_command(const Module& apk) {
+  return "zipalign -P 16 -f 4 " + shell_path(apk.path) + " aligned.apk";
+}
 
 }  // namespace tare

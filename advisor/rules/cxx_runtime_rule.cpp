@@ -40,8 +40,12 @@ std::optional<Finding> check_abi(const AppRuleInput& input, const std::string& a
   }
   if (copies.size() + (shared != nullptr ? 1 : 0) < 2) return std::nullopt;
 
-  Finding finding{
-      .rule = "repeated-libcxx", .path = input.app.path, .snippet = "-DANDROID_STL=c++_shared", .abi = abi};
+  Finding finding{.rule = "repeated-libcxx",
+                  .path = input.app.path,
+                  .snippet = "-DANDROID_STL=c++_shared",
+                  .abi = abi,
+                  .is_conditional = true,
+                  .snippet_place = "each library's CMake arguments"};
   finding.claims.resize(copies.size());
   input.workers.for_each(copies.size(),
                          [&](size_t i) { finding.claims[i] = measure_copy(input, *copies[i]); });
@@ -55,7 +59,7 @@ std::optional<Finding> check_abi(const AppRuleInput& input, const std::string& a
   finding.message = fmt::format("libc++ is linked into {} of {}{}, taking about {}",
                                 copies.size() == 1 ? "a library" : with_commas(copies.size()) + " libraries",
                                 abi, shared != nullptr ? " beside libc++_shared.so" : "", human_size(total));
-  finding.fix = "Build each with -DANDROID_STL=c++_shared.";
+  finding.fix = "If you build them, build each with -DANDROID_STL=c++_shared.";
   if (shared != nullptr) {
     finding.evidence.push_back(shared->entry->path + " ships anyway");
     finding.fix += " libc++_shared.so must come from the newest NDK that any of them uses.";

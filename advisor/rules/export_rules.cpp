@@ -149,7 +149,8 @@ std::vector<Finding> needless_exports(const AppRuleInput& input) {
                             : fmt::format("It exports {} of the C++ standard library",
                                           count_of(needless.size(), "symbol")),
         .fix =
-            "Save the version script as exports.map, and link with -Wl,--version-script=exports.map "
+            "If you build it, save the version script as exports.map, and link with "
+            "-Wl,--version-script=exports.map "
             "-Wl,--gc-sections. Keep any name that a downloaded library or Java code looks up.",
         .evidence = {fmt::format("{} of {}, such as {}", with_commas(needless.size()),
                                  count_of(each.library->exports.size(), "export"),
@@ -157,7 +158,9 @@ std::vector<Finding> needless_exports(const AppRuleInput& input) {
                      fmt::format("their names and table rows: {}", human_size(tables.bytes)),
                      fmt::format("code and data that only they keep: {}, predicted", human_size(code.bytes))},
         .snippet = version_script(kept, prefixes),
-        .claims = {code.bytes == 0 ? tables : both}};
+        .claims = {code.bytes == 0 ? tables : both},
+        .is_conditional = true,
+        .snippet_place = "exports.map"};
   });
 }
 

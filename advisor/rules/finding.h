@@ -20,6 +20,9 @@ struct Claim {
   uint64_t download_bytes = 0;
 };
 
+constexpr const char* gradle_file = "app/build.gradle.kts";
+constexpr const char* linker_flags = "the library's linker flags";
+
 struct Finding {
   std::string rule;
   Severity severity = Severity::note;
@@ -34,6 +37,7 @@ struct Finding {
   bool is_conditional = false;
   std::string action;      // the fix as a title, for a reader who is no developer; empty if the rule has one
   bool may_break = false;  // it would be an error, if it were certain
+  std::string snippet_place;  // the file or the like that the snippet goes in; empty for a command
 };
 
 }  // namespace tare

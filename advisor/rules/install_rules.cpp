@@ -40,7 +40,7 @@ std::vector<Finding> uninstallable_packing(const AppRuleInput& input) {
          .fix = "Leave out the step that repacks the APK, or store this file uncompressed and run zipalign "
                 "before signing.",
          .evidence = {*cause},
-         .snippet = "zipalign -P 16 -f 4 app.apk aligned.apk"});
+         .snippet = zipalign_command(*file.module)});
     if (file.entry->is_compressed) findings.back().snippet.reset();
     if (is_library) findings.back().abi = file.entry->abi;
   }

@@ -61,6 +61,7 @@ std::vector<Finding> unstripped_libraries(const AppRuleInput& input) {
     finding.severity = severity_of_waste(total);
     finding.message = fmt::format("It is not stripped: {} of its {} is {}", human_size(total),
                                   human_size(each.library->bytes), join(kinds, " and "));
+    finding.snippet_place = "a terminal, in the library's folder";
     finding.snippet =
         "llvm-strip --strip-unneeded " + shell_path("./" + std::string(base_name(each.entry->path)));
     return finding;
@@ -82,13 +83,16 @@ std::vector<Finding> unpacked_relocations(const AppRuleInput& input) {
         .severity = severity_of_waste(saved),
         .message = fmt::format("Its relocations take {}, and would pack into {}",
                                human_size(repacking->table.size()), human_size(repacking->packed.size())),
-        .fix = fmt::format("Link it with {}. That is safe at minSdk {}; check it again if minSdk is lowered.",
+        .fix = fmt::format("If you build it, link it with {}. That is safe at minSdk {}; check it again if "
+                           "minSdk is lowered.",
                            flag, *input.min_sdk),
         .evidence = {fmt::format("{} in a plain table of {} bytes", count_of(repacking->count, "relocation"),
                                  with_commas(repacking->table.size())),
                      fmt::format("minSdk is {}", *input.min_sdk)},
         .snippet = flag,
-        .claims = {{each.index, Claim::Part::relocations, saved, before - std::min(before, after)}}};
+        .claims = {{each.index, Claim::Part::relocations, saved, before - std::min(before, after)}},
+        .is_conditional = true,
+        .snippet_place = linker_flags};
   });
 }
 

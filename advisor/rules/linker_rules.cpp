@@ -132,7 +132,8 @@ std::vector<Finding> shrunk_jni_classes(const AppRuleInput& input) {
                join(rules, " "),
         .evidence = missing,
         .snippet = join(rules, "\n"),
-        .may_break = true};
+        .may_break = true,
+        .snippet_place = "app/proguard-rules.pro"};
   });
 }
 

@@ -66,11 +66,12 @@ std::vector<Finding> page_size_16k(const AppRuleInput& input) {
     std::vector<std::string> steps;
     if (must_relink) {
       finding.snippet = "-Wl,-z,max-page-size=16384 -Wl,-z,common-page-size=16384";
+      finding.snippet_place = linker_flags;
       steps.push_back("Update it, or link it with " + *finding.snippet + ".");
     }
     if (packing) {
       finding.evidence.push_back(*packing);
-      if (!must_relink && each.module->is_apk) finding.snippet = "zipalign -P 16 -f 4 app.apk aligned.apk";
+      if (!must_relink && each.module->is_apk) finding.snippet = zipalign_command(*each.module);
       steps.emplace_back(
           each.module->is_apk
               ? "Pack with Android Gradle Plugin 8.5.1 or later, or run zipalign -P 16 before signing."
@@ -95,7 +96,8 @@ std::vector<Finding> too_new_relocations(const AppRuleInput& input) {
         .fix = fmt::format("Link it with {}, or load it only from API {} on.", flag, format->first_sdk),
         .evidence = {fmt::format("it has a {} table", format->name)},
         .snippet = flag,
-        .may_break = true};
+        .may_break = true,
+        .snippet_place = linker_flags};
   });
 }
 
@@ -145,7 +147,8 @@ std::vector<Finding> compressed_models(const AppRuleInput& input) {
                              : fmt::format(
                                    "{} bytes are deflated to {}; storing them does not add to the download",
                                    with_commas(file.entry->bytes), with_commas(file.entry->stored_bytes))},
-         .snippet = snippet});
+         .snippet = snippet,
+         .snippet_place = gradle_file});
   }
   return findings;
 }

@@ -20,16 +20,15 @@ std::optional<Finding> unused_ops(const RuntimeRuleInput& input) {
       fmt::format("No model needs {} of its {}{}", with_commas(unused), count_of(ops.size(), "op"),
                   saving ? "; a build without them is " + smaller_by(*saving) : "");
   const std::string fix =
-      input.runtime.embedded
-          ? "The runtime is linked into this library, so its own build must take the op list that tare "
-            "recipe writes for the models alone."
+      input.runtime.embedded ? "The runtime is linked into this library. Prune it with --library, or have "
+                               "its own build take the op list that tare recipe writes."
       : input.advice.pruning
           ? "Run tare prune on the same inputs; or run tare recipe, and rebuild the runtime as its README "
             "says."
           : "Run tare recipe on the same inputs, and rebuild the runtime as its README says.";
   Finding finding{"unused-ops", Severity::warning, input.library.path, message,
                   fix + " Pass any model that the app downloads with --model."};
-  finding.is_conditional = !input.advice.coverage.signs.empty();
+  finding.is_conditional = !input.advice.coverage.signs.empty() || input.runtime.embedded;
   if (saving) finding.claims = claim_on(input.inventory, input.library, Claim::Part::code, *saving);
   return finding;
 }

@@ -129,6 +129,7 @@ std::vector<Finding> desktop_natives(const AppRuleInput& input) {
       "Depend on the android-* classifiers, not on a -platform artifact that brings every system's. Or "
       "exclude the files.";
   finding.snippet = join(lines, "\n");
+  finding.snippet_place = gradle_file;
   return {finding};
 }
 

@@ -33,18 +33,24 @@ std::optional<Saving> saving_of(const Finding& finding) {
 }
 
 Saving total_saving(const std::vector<Finding>& findings, const std::vector<size_t>* entries) {
-  std::map<size_t, std::vector<const Claim*>> by_entry;
+  std::vector<Claim> claims;
   for (const Finding& finding : findings) {
     // A device's share has no other ABI to lose, and keeps its own.
-    if (finding.is_conditional || (entries != nullptr && finding.rule == "extra-abis")) continue;
-    for (const Claim& claim : finding.claims) {
-      if (entries == nullptr || std::ranges::binary_search(*entries, claim.entry))
-        by_entry[claim.entry].push_back(&claim);
-    }
+    if (!finding.is_conditional && (entries == nullptr || finding.rule != "extra-abis"))
+      claims.insert(claims.end(), finding.claims.begin(), finding.claims.end());
+  }
+  return total_of(claims, entries);
+}
+
+Saving total_of(const std::vector<Claim>& claims, const std::vector<size_t>* entries) {
+  std::map<size_t, std::vector<const Claim*>> by_entry;
+  for (const Claim& claim : claims) {
+    if (entries == nullptr || std::ranges::binary_search(*entries, claim.entry))
+      by_entry[claim.entry].push_back(&claim);
   }
   Saving total{0, 0};
-  for (const auto& [entry, claims] : by_entry)
-    total += Saving{combined(claims, &Claim::bytes), combined(claims, &Claim::download_bytes)};
+  for (const auto& [entry, own] : by_entry)
+    total += Saving{combined(own, &Claim::bytes), combined(own, &Claim::download_bytes)};
   return total;
 }
 

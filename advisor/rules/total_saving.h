@@ -15,7 +15,10 @@ Saving& operator+=(Saving& sum, const Saving& more);
 // What one finding's fix saves; nothing if it claims no bytes.
 std::optional<Saving> saving_of(const Finding& finding);
 
-// What all the fixes that are not conditional save: in the whole of the inputs, or in some entries, sorted.
+// In the whole of the inputs, or in some entries, sorted.
+Saving total_of(const std::vector<Claim>& claims, const std::vector<size_t>* entries = nullptr);
+
+// What all the fixes that are not conditional save.
 Saving total_saving(const std::vector<Finding>& findings, const std::vector<size_t>* entries = nullptr);
 
 }  // namespace tare

@@ -110,15 +110,6 @@ std::optional<Forecast> expected_size(const std::vector<Forecast>& ladder, std::
   return result;
 }
 
-std::optional<Forecast> after_default_recipe(const Library& library, const LibraryAdvice& advice) {
-  const Forecast* same_flags = without_unused_code(library, advice);
-  if (!library.runtime || same_flags == nullptr) return std::nullopt;
-  // One with nothing unused has been slimmed already, perhaps with these very flags.
-  if (same_flags->bytes_after >= library.bytes) return *same_flags;
-  return expected_size(advice.ladder, {"ops", "dtypes", "components", "os", "lto"},
-                       library.runtime->features);
-}
-
 Saving saving_at(const Library& library, const Forecast& forecast) {
   Saving saving{library.bytes - std::min(library.bytes, forecast.bytes_after)};
   if (const auto now = library.download_bytes; now && forecast.download_bytes_after)

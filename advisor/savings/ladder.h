@@ -26,9 +26,6 @@ const Forecast* without_unused_code(const Library& library, const LibraryAdvice&
 std::optional<Forecast> expected_size(const std::vector<Forecast>& ladder, std::set<std::string> levers,
                                       const Features& features, std::span<const OptionalPart> dropped = {});
 
-// What `tare recipe` states when it is given no option, and so what the audit promises for that command.
-std::optional<Forecast> after_default_recipe(const Library& library, const LibraryAdvice& advice);
-
 Saving saving_at(const Library& library, const Forecast& forecast);
 
 }  // namespace tare

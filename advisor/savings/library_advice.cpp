@@ -95,6 +95,8 @@ LibraryAdvice advise_library(const Inventory& inventory, const Library& library,
     KernelPrices prices(library, exports);
     advice.op_costs = prices.costs(coverage.ops);
     if (!coverage.known || is_needless || !need_rules(*library.runtime).has_op_list) return;
+    // A rebuild must add what is missing, and code that is not there cannot be weighed.
+    if (std::ranges::any_of(coverage.missing, &MissingOp::certain)) return;
     advice.ladder = forecast_kernels(library, needs, coverage, prices, workers);
     all_kernels = prices.remove_all_but(std::vector<bool>(registrations.size())).bytes;
   };

@@ -41,27 +41,18 @@ int oldest_loader(const Inventory& inventory, const Library& library, std::optio
 
 std::optional<Saving> price_pruning(const Inventory& inventory, const Library& library, const Needs& needs,
                                     const Coverage& coverage, int min_sdk, Workers& workers) {
-  if (!is_prunable_runtime(library) || library.runtime->embedded || !coverage.known ||
-      prune_obstacle(library, coverage))
+  if (!is_prunable_runtime(library) || !coverage.known || prune_obstacle(library, coverage))
     return std::nullopt;
   const PrunePlan plan = plan_pruning(inventory, library, needs, coverage);
   if (!plan.changes_anything()) return std::nullopt;
   return price_relinking(library, plan.cuts, min_sdk, workers);
 }
 
-std::optional<PruneOffer> prune_offer(const Library& library, const LibraryAdvice& advice) {
-  if (!advice.pruning) return std::nullopt;
-  PruneOffer offer{library.bytes - advice.pruning->bytes};
-  if (library.download_bytes && advice.pruning->download_bytes)
-    offer.download_bytes_after = *library.download_bytes - *advice.pruning->download_bytes;
-  return offer;
-}
-
-std::optional<PruneOffer> prune_offer(const Inventory& inventory, const Library& library,
-                                      const LibraryAdvice& advice) {
-  const bool can_be_written = inventory.inputs[library.input].kind != InputKind::directory &&
-                              (inventory.inputs.size() > 1 || library.location.archives.empty());
-  return can_be_written ? prune_offer(library, advice) : std::nullopt;
+Forecast after_pruning(const Library& library, const Saving& saving) {
+  Forecast after{"prune", library.bytes - saving.bytes};
+  if (library.download_bytes && saving.download_bytes)
+    after.download_bytes_after = *library.download_bytes - *saving.download_bytes;
+  return after;
 }
 
 }  // namespace tare

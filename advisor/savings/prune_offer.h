@@ -23,17 +23,6 @@ int oldest_loader(const Inventory& inventory, const Library& library, std::optio
 std::optional<Saving> price_pruning(const Inventory& inventory, const Library& library, const Needs& needs,
                                     const Coverage& coverage, int min_sdk, Workers& workers);
 
-struct PruneOffer {
-  uint64_t bytes_after = 0;
-  std::optional<uint64_t> download_bytes_after;
-  Basis basis = Basis::predicted;
-};
-
-// Nothing if pruning would be refused, or would remove no op.
-std::optional<PruneOffer> prune_offer(const Library& library, const LibraryAdvice& advice);
-
-// The same, unless `tare prune` could not write the input that holds the library.
-std::optional<PruneOffer> prune_offer(const Inventory& inventory, const Library& library,
-                                      const LibraryAdvice& advice);
+Forecast after_pruning(const Library& library, const Saving& saving);
 
 }  // namespace tare

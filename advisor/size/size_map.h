@@ -24,13 +24,14 @@ constexpr std::string_view name_of(RowKind value) {
 struct MapRow {
   std::string name;
   RowKind kind = RowKind::group;
-  std::string use;  // for an op and its like: "used", "unused", "unknown", "shared" or "core"
+  std::string use;  // for an op and its like: "used", "kept", "unused", "unknown", "shared" or "core"
   bool inferred = false;
   uint64_t bytes = 0;  // uncompressed; in a diff, the new size
   std::optional<uint64_t> stored_bytes;
   std::optional<uint64_t> download_bytes;
   std::optional<uint64_t> vm_bytes;
   std::optional<uint64_t> old_bytes;
+  std::optional<uint64_t> old_download_bytes;
   std::vector<MapRow> children;  // they sum to this row
   std::vector<MapView> views;    // instead of children, for a library: each sums to this row
 };

@@ -8,7 +8,6 @@
 #include "reports/audit/checks_report.h"
 #include "reports/audit/overview_json.h"
 #include "reports/audit/package_json.h"
-#include "reports/audit/prune_routes.h"
 #include "reports/format/json.h"
 #include "reports/format/names.h"
 
@@ -113,19 +112,23 @@ void add_savings(Json& json, const Library& library, const LibraryAdvice& advice
   });
 }
 
-void add_prune_keys(Json& json, const Inventory& inventory, const Library& library,
-                    const LibraryAdvice& advice) {
-  json["prune"] = nullptr;
-  if (const auto offer = prune_offer(inventory, library, advice)) {
-    json["prune"] = {
-        {"bytes_after", offer->bytes_after},
-        {"download_bytes_after", or_null(offer->download_bytes_after)},
-        {"basis", name_of(offer->basis)},
-        {"command", prune_command(inventory, library) + flags_that_settle(advice.coverage.signs)},
-        {"optional_parts", json_array(advice.prunable_parts, part_json)}};
+Json route_json(const Route& route) {
+  return {{"bytes_after", route.after.bytes_after},
+          {"download_bytes_after", or_null(route.after.download_bytes_after)},
+          {"basis", name_of(route.after.basis)},
+          {"command", route.command},
+          {"needs_models", route.needs_models},
+          {"caution", text_or_null(route.caution)}};
+}
+
+void add_routes(Json& libraries, const Advice& advice, const Routes& routes) {
+  for (size_t i = 0; i < routes.pruned.size(); ++i) {
+    if (const std::optional<Route>& route = routes.pruned[i]) {
+      libraries[i]["prune"] = route_json(*route);
+      libraries[i]["prune"]["optional_parts"] = json_array(advice.libraries[i].prunable_parts, part_json);
+    }
+    if (const std::optional<Route>& route = routes.rebuilt[i]) libraries[i]["rebuild"] = route_json(*route);
   }
-  const auto note = read_prune_note(*library.image);
-  json["pruned"] = note ? prune_note_json(*note) : Json();
 }
 
 Json section_json(const Section& section) {
@@ -146,8 +149,7 @@ Json sections_json(const Image& image) {
   return json_array(sums, section_json);
 }
 
-Json library_json(const Inventory& inventory, const Library& library, const LibraryAdvice& advice,
-                  bool is_audit) {
+Json library_json(const Library& library, const LibraryAdvice& advice, bool is_audit) {
   Json json = {{"path", library.path}, {"abi", library.abi}, {"bytes", library.bytes}};
   if (is_audit) json["download_bytes"] = or_null(library.download_bytes);
   json["runtime"] = library.runtime ? runtime_json(*library.runtime) : Json();
@@ -159,7 +161,9 @@ Json library_json(const Inventory& inventory, const Library& library, const Libr
   if (!is_audit) return json;
   add_savings(json, library, advice);
   json["sections"] = sections_json(*library.image);
-  add_prune_keys(json, inventory, library, advice);
+  json["prune"] = json["rebuild"] = nullptr;
+  const auto note = read_prune_note(*library.image);
+  json["pruned"] = note ? prune_note_json(*note) : Json();
   return json;
 }
 
@@ -187,8 +191,7 @@ Json report_json(const Inventory& inventory, const Advice& advice, bool is_audit
   }
   json["libraries"] = Json::array();
   for (size_t i = 0; i < inventory.libraries.size(); ++i)
-    json["libraries"].push_back(
-        library_json(inventory, inventory.libraries[i], advice.libraries[i], is_audit));
+    json["libraries"].push_back(library_json(inventory.libraries[i], advice.libraries[i], is_audit));
   if (is_audit) json["other_runtimes"] = json_array(find_other_stacks(inventory), other_stack_json);
   if (is_audit) json["findings"] = json_array(advice.findings, finding_json);
   json["diagnostics"] = diagnostics_json(inventory.diagnostics);
@@ -201,7 +204,10 @@ std::string audit_json(const Inventory& inventory, const Advice& advice, bool is
                        const Overview* overview, const Checks* checks) {
   Json json = report_json(inventory, advice, true);
   json["download_method"] = is_exact ? "zlib-9" : "estimate";
-  if (overview != nullptr) json["overview"] = overview_json(*overview);
+  if (overview != nullptr) {
+    json["overview"] = overview_json(*overview);
+    add_routes(json["libraries"], advice, overview->routes);
+  }
   if (checks != nullptr) add_checks_json(json, *checks);
   return json_text(json);
 }

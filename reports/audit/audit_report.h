@@ -10,13 +10,9 @@ namespace tare {
 struct Checks;
 struct Overview;
 
-struct AuditView {
-  std::string recipe_command;  // what to run next, with the same inputs
-  bool shows_all = false;      // otherwise lists are cut to fit one screen
-  std::string prune_options;   // those that its price rests on, and the inventory does not hold
-};
-
-Document audit_document(const Inventory& inventory, const Advice& advice, const AuditView& view);
+// Unless it shows all, lists are cut to fit one screen.
+Document audit_document(const Inventory& inventory, const Advice& advice, const Overview& overview,
+                        bool shows_all);
 Document ops_document(const Inventory& inventory, const Advice& advice);
 
 // `is_exact` says how the download sizes were measured. The keys of what is null are left out.

@@ -66,15 +66,15 @@ void write_library(const Library& library, const LibraryAdvice& advice, Document
                {"why"}}};
   for (size_t i = 0; i < advice.op_costs.size(); ++i) {
     const OpCoverage& op = coverage.ops[i];
-    table.rows.push_back(
-        {code(display_name(op.op)),
-         is_fused ? join(runtime.registrations[op.registrations.front()].fused_ops, ", ")
-                  : version_ranges(runtime, op),
-         std::to_string(op.registrations.size()),
-         size_text(advice.op_costs[i].exclusive_bytes),
-         size_text(advice.op_costs[i].shared_bytes),
-         {std::string(name_of(op.status)), op.status == OpStatus::used ? Tone::good : Tone::faint},
-         op.needed_by.empty() ? op.kept_because.value_or("") : join_some(op.needed_by, 1)});
+    table.rows.push_back({code(display_name(op.op)),
+                          is_fused ? join(runtime.registrations[op.registrations.front()].fused_ops, ", ")
+                                   : version_ranges(runtime, op),
+                          std::to_string(op.registrations.size()),
+                          size_text(advice.op_costs[i].exclusive_bytes),
+                          size_text(advice.op_costs[i].shared_bytes),
+                          {op.is_only_kept() ? "kept" : std::string(name_of(op.status)),
+                           op.status == OpStatus::used ? Tone::good : Tone::faint},
+                          op.needed_by.empty() ? op.kept_because.value_or("") : join_some(op.needed_by, 1)});
   }
   if (!table.rows.empty()) document.emplace_back(std::move(table));
 }

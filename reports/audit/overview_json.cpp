@@ -23,7 +23,18 @@ Json action_json(const Action& action) {
           {"download_bytes", or_null(action.saving.download_bytes)},
           {"basis", name_of(action.basis)},
           {"command", text_or_null(action.command)},
-          {"conditional", action.is_conditional}};
+          {"command_goes_in", text_or_null(action.command.empty() ? "" : action.command_place)},
+          {"conditional", action.is_conditional},
+          {"bytes_after", action.bytes_after},
+          {"download_bytes_after", or_null(action.download_bytes_after)}};
+}
+
+Json shipment_json(const Shipment& today) {
+  return {{"name", today.name},
+          {"abi", text_or_null(today.abi)},
+          {"measure", today.is_file_size ? "file" : "uncompressed"},
+          {"bytes", today.bytes},
+          {"download_bytes", or_null(today.download_bytes)}};
 }
 
 }  // namespace
@@ -36,6 +47,7 @@ Json overview_json(const Overview& overview) {
           {"headline", verdict.headline},
           {"reason", text_or_null(verdict.reason)},
           {"not_checked", verdict.unchecked},
+          {"today", overview.today ? shipment_json(*overview.today) : Json()},
           {"devices", json_array(overview.devices, device_json)},
           {"actions", json_array(overview.actions, action_json)}};
 }

@@ -83,6 +83,7 @@ Json entry_json(const Entry& entry) {
 Json finding_json(const Finding& finding) {
   Json json = brief_finding_json(finding);
   json["snippet"] = or_null(finding.snippet);
+  json["snippet_goes_in"] = text_or_null(finding.snippet ? finding.snippet_place : "");
   json["evidence"] = finding.evidence;
   json["abi"] = or_null(finding.abi);
   json["conditional"] = finding.is_conditional;

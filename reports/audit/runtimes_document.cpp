@@ -7,8 +7,8 @@
 
 #include "advisor/needs/other_stacks.h"
 #include "advisor/savings/ladder.h"
+#include "analyzer/elf/prune_note.h"
 #include "analyzer/support/text.h"
-#include "reports/audit/prune_routes.h"
 #include "reports/format/names.h"
 
 namespace tare {
@@ -20,14 +20,62 @@ std::string ops_kept(const Instance& runtime, const Coverage& coverage) {
   return fmt::format("{} of {}", coverage.known ? std::to_string(used) : "?", coverage.ops.size());
 }
 
-std::vector<Text> runtime_row(const Library& library, const LibraryAdvice& advice) {
-  const std::optional<Forecast> slim = after_default_recipe(library, advice);
-  return {library.abi,
-          ops_kept(*library.runtime, advice.coverage),
-          size_text(library.bytes),
-          slim ? size_text(slim->bytes_after) : size_text({}),
-          size_text(library.download_bytes),
-          slim ? size_text(slim->download_bytes_after) : size_text({})};
+Table sizes_table(const std::vector<size_t>& libraries, const Inventory& inventory, const Advice& advice,
+                  const Routes& routes) {
+  Table table{{{"ABI"}, {"ops kept", true}}};
+  for (const size_t i : libraries)
+    table.rows.push_back({inventory.libraries[i].abi,
+                          ops_kept(*inventory.libraries[i].runtime, advice.libraries[i].coverage)});
+  for (const bool is_download : {true, false}) {
+    table.columns.push_back({is_download ? "download" : "size", true});
+    for (size_t row = 0; row < libraries.size(); ++row) {
+      const Library& library = inventory.libraries[libraries[row]];
+      table.rows[row].push_back(size_text(is_download ? library.download_bytes : library.bytes));
+    }
+    for (const auto& [title, ways] : {std::pair("pruned", &routes.pruned), {"rebuilt", &routes.rebuilt}}) {
+      if (std::ranges::none_of(libraries, [&](size_t i) { return (*ways)[i].has_value(); })) continue;
+      table.columns.push_back({title, true});
+      for (size_t row = 0; row < libraries.size(); ++row) {
+        const std::optional<Route>& route = (*ways)[libraries[row]];
+        table.rows[row].push_back(
+            !route ? Text("-")
+                   : size_text(is_download ? route->after.download_bytes_after : route->after.bytes_after));
+      }
+    }
+  }
+  return table;
+}
+
+Text demand_for(const OptionalPart& part, const Library& library) {
+  if (!part.requests.empty())
+    return {"; the app seems to ask for it: " + part.requests.front(), Tone::warning};
+  if (part.runs_by_default) return {"; models use it unasked, and are slower without it", Tone::warning};
+  return library.app ? "; no sign that the app asks for it" : "";
+}
+
+void write_parts(const Library& library, const LibraryAdvice& advice, Document& document) {
+  constexpr uint64_t smallest_named = 50'000;
+  for (const OptionalPart& part : advice.prunable_parts) {
+    if (part.saving.bytes < smallest_named) continue;
+    document.emplace_back(
+        Line{{code("--drop " + part.name),
+              fmt::format(": {}, {} ({} of download)", part.component, human_size(part.saving.bytes),
+                          size_text(part.saving.download_bytes).words),
+              demand_for(part, library)},
+             2});
+  }
+}
+
+std::optional<Line> pruned_line(const Library& library) {
+  const auto note = read_prune_note(*library.image);
+  if (!note) return std::nullopt;
+  std::vector<std::string> names;
+  for (const OpId& op : note->kept_ops) names.push_back(display_name(op));
+  return Line{{{"Pruned: ", Tone::faint},
+               fmt::format("on {}, tare {} removed {} and {} of code and data. It kept {}.", library.abi,
+                           note->tare_version, count_of(note->removed_ops.size(), "op"),
+                           human_size(note->blanked_bytes), names.empty() ? "none" : join_some(names, 10))},
+              2};
 }
 
 void write_ladder(const std::vector<Forecast>& ladder, Document& document) {
@@ -40,10 +88,11 @@ void write_ladder(const std::vector<Forecast>& ladder, Document& document) {
                                     human_size(forecast.bytes_after)));
   }
   const bool has_rough = ladder.back().basis == Basis::rough;
-  document.emplace_back(
-      Line{{{fmt::format("Levers in turn{}: ", has_rough ? " (~ is rough)" : ""), Tone::faint},
-            join(forecasts, ", ")},
-           2});
+  document.emplace_back(Line{
+      {{fmt::format("A rebuild, step by step{}: ", has_rough ? " (~ is estimated from other builds)" : ""),
+        Tone::faint},
+       join(forecasts, ", ")},
+      2});
 }
 
 void write_largest_unused(const LibraryAdvice& advice, size_t most, Document& document) {
@@ -72,18 +121,19 @@ void write_kept(const Coverage& coverage, Document& document) {
                              2});
 }
 
-void write_details(const Library& library, const LibraryAdvice& advice, bool shows_all, Document& document) {
-  const std::string_view basis = name_of(after_default_recipe(library, advice).value_or(Forecast()).basis);
-  document.emplace_back(Line{
-      {{fmt::format("Slim sizes are {}, for tare recipe. For {}:", basis, library.abi), Tone::faint}}, 2});
-  write_ladder(advice.ladder, document);
-  write_largest_unused(advice, shows_all ? 20 : 3, document);
-  write_kept(advice.coverage, document);
+void write_details(size_t index, const Inventory& inventory, const Advice& advice, const Routes& routes,
+                   bool shows_all, Document& document) {
+  const LibraryAdvice& own = advice.libraries[index];
+  if (routes.pruned[index]) write_parts(inventory.libraries[index], own, document);
+  if (shows_all && routes.rebuilt[index]) write_ladder(own.ladder, document);
+  write_largest_unused(own, shows_all ? 20 : 3, document);
+  write_kept(own.coverage, document);
 }
 
 }  // namespace
 
-Document runtimes_document(const Inventory& inventory, const Advice& advice, bool shows_all) {
+Document runtimes_document(const Inventory& inventory, const Advice& advice, const Routes& routes,
+                           bool shows_all) {
   std::map<std::string, std::vector<size_t>> by_title;
   for (size_t i = 0; i < inventory.libraries.size(); ++i) {
     const Library& library = inventory.libraries[i];
@@ -95,17 +145,12 @@ Document runtimes_document(const Inventory& inventory, const Advice& advice, boo
   for (auto& [title, libraries] : by_title) {
     std::ranges::stable_sort(libraries, {}, [&](size_t i) { return inventory.libraries[i].abi; });
     document.emplace_back(Heading{title});
-    Table table{
-        {{"ABI"}, {"ops kept", true}, {"size", true}, {"slim", true}, {"download", true}, {"slim", true}}};
-    for (const size_t i : libraries)
-      table.rows.push_back(runtime_row(inventory.libraries[i], advice.libraries[i]));
-    document.emplace_back(std::move(table));
+    document.emplace_back(sizes_table(libraries, inventory, advice, routes));
     if (auto note = pruned_line(inventory.libraries[libraries.front()]))
       document.emplace_back(std::move(*note));
     const auto priced =
         std::ranges::find_if(libraries, [&](size_t i) { return !advice.libraries[i].ladder.empty(); });
-    if (priced != libraries.end())
-      write_details(inventory.libraries[*priced], advice.libraries[*priced], shows_all, document);
+    if (priced != libraries.end()) write_details(*priced, inventory, advice, routes, shows_all, document);
   }
   return document;
 }

@@ -23,7 +23,7 @@ void write_runtime_recipe(const RuntimeRecipe& runtime, Document& document) {
     Line line{{code(original.path), ": " + human_size(original.bytes)}, 2};
     if (const auto& forecast = original.expected)
       line.pieces.emplace_back(
-          fmt::format(" -> {} ({})", human_size(forecast->bytes_after), name_of(forecast->basis)));
+          fmt::format(" -> {} ({})", human_size(forecast->bytes_after), title_of(forecast->basis)));
     document.emplace_back(std::move(line));
   }
   for (const ReplacementModel& model : runtime.converted_models) document.emplace_back(model_line(model));
@@ -50,7 +50,7 @@ void write_built_library(const BuiltLibrary& library, Document& document) {
   if (const auto& original = library.original) {
     add("original", original->bytes, original->download_bytes);
     if (const auto& forecast = original->expected)
-      add(name_of(forecast->basis), forecast->bytes_after, forecast->download_bytes_after);
+      add(title_of(forecast->basis), forecast->bytes_after, forecast->download_bytes_after);
   }
   add("measured", library.bytes, library.download_bytes);
   document.emplace_back(std::move(sizes));

@@ -12,6 +12,10 @@ std::string_view name_of(Basis basis) {
   return basis == Basis::measured ? "measured" : basis == Basis::predicted ? "predicted" : "rough";
 }
 
+std::string_view title_of(Basis basis) {
+  return basis == Basis::rough ? "estimated" : name_of(basis);
+}
+
 std::string_view name_of(Severity severity) {
   return severity == Severity::error ? "error" : severity == Severity::warning ? "warning" : "note";
 }
@@ -33,7 +37,11 @@ std::string model_summary(const Model& model) {
 }
 
 std::string_view lever_title(std::string_view lever) {
-  return lever == "os" ? "-Os" : lever == "lto" ? "LTO" : lever;
+  return lever == "dtypes"       ? "types"
+         : lever == "components" ? "optional parts"
+         : lever == "os"         ? "-Os"
+         : lever == "lto"        ? "LTO"
+                                 : lever;
 }
 
 }  // namespace tare

@@ -8,6 +8,7 @@ namespace tare {
 
 // The words that reports use for things.
 std::string_view name_of(Basis basis);
+std::string_view title_of(Basis basis);  // for people
 std::string_view name_of(Severity severity);
 
 // With its version, if known.

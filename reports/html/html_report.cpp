@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "advisor/diff/diff_map.h"
 #include "reports/format/json.h"
 
 namespace tare {
@@ -76,6 +77,7 @@ Json row_json(const MapRow& row) {
   if (row.download_bytes) json["download_bytes"] = *row.download_bytes;
   if (row.vm_bytes) json["vm_bytes"] = *row.vm_bytes;
   if (row.old_bytes) json["old_bytes"] = *row.old_bytes;
+  if (row.old_download_bytes) json["old_download_bytes"] = *row.old_download_bytes;
   if (!row.children.empty()) json["children"] = json_array(row.children, row_json);
   for (const MapView& view : row.views) json["views"][view.dimension] = json_array(view.rows, row_json);
   return json;
@@ -100,6 +102,7 @@ std::string html_report(Page page) {
   Json report = Json::parse(page.report);
   MapRow map = page.map ? std::move(*page.map) : take_map(report, page.title);
   report.erase("rows");
+  if (page.diff != nullptr) add_file_changes(map, *page.diff);
   if (!page.keeps_all_rows) fold_symbols(map, symbol_budget);
 
   Json data = {{"command", page.command}, {"title", page.title}, {"tare_version", TARE_VERSION}};

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "advisor/diff/diff.h"
 #include "advisor/size/size_map.h"
 
 namespace tare {
@@ -15,6 +16,7 @@ struct Page {
   std::string report;  // what --format json prints
   // If absent, it is made from the report's rows.
   std::optional<MapRow> map;
+  const Diff* diff = nullptr;   // for what its report lacks
   bool keeps_all_rows = false;  // otherwise the smallest symbols are folded, to keep the page small
   std::map<std::string, std::string> recipe_files;  // by path
   std::string recipe_command;

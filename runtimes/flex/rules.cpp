@@ -67,7 +67,8 @@ std::optional<Finding> missing_flex_library(const RuntimeRuleInput& input) {
           "library too; tare recipe builds a Flex library with only these ops. Java then attaches it "
           "itself, and C or C++ must call TfLiteInterpreterOptionsAddDelegate. Or convert the model "
           "to builtin ops alone.",
-      .snippet = dependency(input.runtime)};
+      .snippet = dependency(input.runtime),
+      .snippet_place = gradle_file};
 }
 
 // On a desktop the runtime looks the delegate up itself. For Android that code is compiled out.
@@ -94,7 +95,8 @@ std::optional<Finding> flex_not_attached(const RuntimeRuleInput& input) {
       .evidence = {"it imports TfLiteInterpreterCreate, but not TfLiteInterpreterOptionsAddDelegate",
                    "Flex ops: " + join(use.ops, ", ")},
       .snippet = std::string(trim(recipe_template("flex/attach.txt"))),
-      .may_break = true};
+      .may_break = true,
+      .snippet_place = "the code that makes the interpreter"};
 }
 
 // Only Java's Interpreter looks for the Flex library by itself. Other code must name the call that takes it.
@@ -143,7 +145,8 @@ std::optional<Finding> flex_version_mismatch(const RuntimeRuleInput& input) {
           "Use one version for both. They share C structs that change between releases, so a "
           "mismatch can crash as the delegate is applied.",
       .snippet = dependency(input.runtime),
-      .may_break = true};
+      .may_break = true,
+      .snippet_place = gradle_file};
 }
 
 std::optional<Finding> unused_flex_library(const RuntimeRuleInput& input) {

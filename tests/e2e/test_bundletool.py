@@ -64,7 +64,9 @@ def downloads(tare, path):
 def test_downloads_agree_with_get_size(tare, bundletool, bundle, tmp_path):
     splits = tmp_path / "app.apks"
     bundletool("build-apks", f"--bundle={bundle}", f"--output={splits}")
-    rows = csv.DictReader(bundletool("get-size", "total", f"--apks={splits}", "--dimensions=ABI").splitlines())
+    rows = csv.DictReader(
+        bundletool("get-size", "total", f"--apks={splits}", "--dimensions=ABI").splitlines()
+    )
     expected = {row["ABI"]: int(row["MAX"]) for row in rows}
     assert len(expected) == 2
     assert downloads(tare, bundle) == pytest.approx(expected, rel=0.02)

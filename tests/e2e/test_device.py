@@ -105,7 +105,9 @@ def test_the_runner_under_a_real_linker(phone, tare, tool, corpus, root, tmp_pat
     if not root:
         pytest.skip("no files of a real device: set TARE_ANDROID_ROOTS")
     is_arm = Path(root, "system/bin/linker64").read_bytes()[18] == 183
-    abi, qemu = ("arm64-v8a", "qemu-aarch64 -cpu cortex-a76") if is_arm else ("x86_64", "qemu-x86_64 -cpu max")
+    abi, qemu = (
+        ("arm64-v8a", "qemu-aarch64 -cpu cortex-a76") if is_arm else ("x86_64", "qemu-x86_64 -cpu max")
+    )
     tool(qemu.split()[0])
     runner = f'exec {qemu} -L {root} -E LD_LIBRARY_PATH="$LD_LIBRARY_PATH:{root}/system/lib64" "$0.pushed"'
     original = corpus("tflite-2.16.1.aar", LIBRARY.format(abi))

@@ -1,5 +1,6 @@
-"""The HTML report, opened from file:// in headless Chromium and set against the JSON and the inputs."""
+"""The HTML report, opened from file:// in headless Chromium and Firefox, and set against the JSON and the inputs."""
 
+import functools
 import json
 import re
 import shutil
@@ -25,20 +26,36 @@ class Report:
     source: Path
 
 
+in_both = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
+
+
 @pytest.fixture(scope="module")
-def browser(tool):
+def launch(tool):
     with sync_playwright() as playwright:
-        chromium = tool("chromium", "chromium-browser", "google-chrome")
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+
+        @functools.cache
+        def start(name):
+            if name == "firefox":
+                program = tool("firefox-esr", "firefox")
+                return playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+            program = tool("chromium", "chromium-browser", "google-chrome")
+            return playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+
+        yield start
+
+
+@pytest.fixture
+def browser(launch, request):
+    return launch(getattr(request, "param", "chromium"))
 
 
 @pytest.fixture
 def open_page(browser):
     """open_page(report, fragment) is a tab. Whatever a test does, it may log nothing and fetch nothing."""
+    clipboard_access = {"permissions": ["clipboard-read", "clipboard-write"], "offline": True}
+    is_chromium = browser.browser_type.name == "chromium"
     context = browser.new_context(
-        viewport={"width": 1280, "height": 800},
-        permissions=["clipboard-read", "clipboard-write"],
-        offline=True,
+        viewport={"width": 1280, "height": 800}, **clipboard_access if is_chromium else {}
     )
     tab = context.new_page()
     opened, faults = set(), []
@@ -132,38 +149,164 @@ def assert_rows_add_up(report):
     return root
 
 
-def test_the_first_screen_gives_sizes_and_actions(app, open_page):
+@in_both
+def test_the_first_screen_starts_from_what_is_shipped(app, open_page):
     tab = open_page(app)
-    devices, actions = app.json["overview"]["devices"], app.json["overview"]["actions"]
-    assert [(each["abi"], each["download_bytes"]) for each in devices] == [
-        (each["abi"], each["download_bytes"]) for each in app.json["abis"]
+    overview = app.json["overview"]
+    today = [app.json["inputs"][0]["download_bytes"], app.source.stat().st_size]
+    assert sizes(tab.locator(".hero strong")) == today
+    assert [each["id"] for each in overview["actions"]] == ["prune", "extra-abis", "rebuild"]
+    for action in overview["actions"]:
+        download, download_left, file, file_left = sizes(tab.locator(f'[data-action="{action["id"]}"]'))
+        assert [download_left, file_left] == [today[0] + download, today[1] + file]
+        today = [action["download_bytes_after"], action["bytes_after"]]
+        assert [download_left, file_left] == today
+    assert sizes(column(tab, "devices", "download_bytes")) == [
+        each["download_bytes"] for each in app.json["abis"]
     ]
-    for key in ("download_bytes", "download_bytes_after_slimming"):
-        assert sizes(column(tab, "devices", key)) == [each[key] for each in devices]
-    now, after = sizes(tab.locator(".hero"))
-    saving = library_of(app)["savings"]
-    assert now - after >= saving["download_bytes"] > 0
-    for device in devices:  # no fix takes away the runtime that the device needs
-        library = library_of(app, device["abi"])
-        assert device["download_bytes"] - device["download_bytes_after_slimming"] < library["download_bytes"]
-    (rebuild,) = (each for each in actions if each["id"] == "rebuild")
-    assert sizes(tab.locator('[data-action="rebuild"]')) == [-rebuild["download_bytes"], -rebuild["bytes"]]
-    assert sizes(tab.locator(".action .gain")) == [-each["download_bytes"] for each in actions]
+    expect(tab.locator('[data-action="extra-abis"] .place')).to_have_text("In app/build.gradle.kts:")
+    count = tab.locator(".tabs .count").text_content()
+    expect(tab.locator(".banner a")).to_have_text(f"See {count} findings")
 
-    for button in tab.locator(".action .copy").all():
-        expect(button).to_be_in_viewport()
+
+@in_both
+@pytest.mark.parametrize("screen", [PHONE, {"width": 1366, "height": 650}])
+def test_a_command_is_on_the_first_screen(app, open_page, screen):
+    tab = open_page(app)
+    tab.set_viewport_size(screen)
+    expect(tab.locator('[data-action="prune"] .command')).to_be_in_viewport(ratio=1)
+
+
+def test_a_command_is_copied_whole(app, open_page):
+    tab = open_page(app)
     tab.locator('[data-action="rebuild"] .copy').click()
     assert clipboard(tab) == f"tare recipe {app.source} -o recipe"
 
 
-def test_what_will_break_comes_first(make_report, corpus, open_page, tmp_path):
+@in_both
+def test_what_will_break_comes_first_with_its_fix(make_report, corpus, open_page, tmp_path):
     (tmp_path / "ops.txt").write_text("ADD\nSTABLEHLO_SORT\n")
     library = corpus("tflite-2.16.1.aar", "jni/x86_64/libtensorflowlite_jni.so")
-    tab = open_page(make_report("audit", library, "--ops", tmp_path / "ops.txt", code=1))
+    report = make_report("audit", library, "--ops", tmp_path / "ops.txt", code=1)
+    tab = open_page(report)
     expect(tab.locator(".banner")).to_contain_text("Will break")
     expect(tab.locator(".message", has_text="STABLEHLO_SORT")).to_be_in_viewport()
+    expect(tab.locator(".errors .fix")).to_contain_text(report.json["findings"][0]["fix"])
+    expect(tab.locator(".errors .command")).to_contain_text("tare recipe")
+    expect(tab.locator('[data-action="rebuild"]')).to_have_count(0)
     tab.get_by_role("link", name="Ops").click()
     assert column(tab, "missing", "name").all_text_contents() == ["STABLEHLO_SORT"]
+
+
+@in_both
+def test_search_finds_folders_and_other_views_and_back_undoes_it(app, open_page):
+    tab = open_page(app, "view=files")
+    box = tab.get_by_label("Search files")
+    box.press_sequentially("res/")
+    expect(tab.locator(".lines .text").first).to_have_text("res")
+    box.fill("lib/")
+    expect(tab.locator(".lines .text").first).to_have_text("lib")
+    box.fill("xnnpack")
+    expect(tab.locator(".lines mark", has_text="XNNPACK").first).to_be_visible()
+    tab.evaluate("history.back()")
+    expect(box).to_have_value("")
+    expect(tab.locator(".tabs [aria-current]")).to_have_text("Files")
+
+
+@in_both
+def test_the_keyboard_keeps_its_place(app, open_page):
+    tab = open_page(app, "view=map")
+    zoom(tab, "lib", "arm64-v8a")
+    tab.locator(".largest a").first.focus()
+    tab.keyboard.press("Escape")
+    assert tab.locator(".largest .name").all_text_contents() == ["x86_64", "arm64-v8a"]
+    expect(tab.locator(".largest a").last).to_be_focused()
+    tab.locator(".breadcrumb a").first.press("Enter")
+    expect(tab.locator(".breadcrumb a")).to_be_focused()
+    zoom(tab, "lib", "arm64-v8a", "libtensorflowlite_jni.so")
+    tab.locator(".breadcrumb a").last.focus()
+    for _ in range(2):
+        tab.keyboard.press("Tab")
+    expect(tab.locator(".details .copy")).to_be_focused()
+    assert tab.locator('.largest a[tabindex="0"]').count() == 1
+
+
+@in_both
+def test_the_map_has_no_dead_ends(app, open_page):
+    tab = open_page(app, "view=map")
+    zoom(tab, "lib", "arm64-v8a", "libtensorflowlite_jni.so")
+    last_listed = sizes(tab.locator(".largest li:not(.more)").last)[0]
+    tab.locator(".largest .more a").click()
+    selected = tab.locator('.line[aria-selected="true"]')
+    expect(selected).to_be_in_viewport()
+    assert 0.9 * last_listed < sizes(selected)[0] <= last_listed
+    tab.evaluate("history.back()")
+    zoom(tab, "[runtime core]")
+    expect(tab.locator(".hint")).to_contain_text("--debug-file")
+    tab.locator(".tile.dust").last.click()
+    expect(selected).to_be_in_viewport()
+
+
+@in_both
+def test_a_tile_leaves_the_measure_of_savings_alone(app, open_page):
+    tab = open_page(app)
+    tab.locator(".tile", has_text="classes.dex").click(position={"x": 8, "y": 8})
+    tab.get_by_role("link", name="Savings").click()
+    expect(tab.get_by_role("button", name="Download")).to_have_attribute("aria-pressed", "true")
+
+
+@in_both
+def test_on_a_phone_names_and_sizes_stay_in_sight(make_report, open_page, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("/".join(["a-long-folder"] * 8) + "/the-end/one.txt", bytes(9000))
+        archive.writestr("two.txt", bytes(9000))
+    tab = open_page(make_report("audit", tmp_path / "a.zip"), "view=map")
+    tab.set_viewport_size(PHONE)
+    room, text = (tab.locator(f".largest {part}").bounding_box() for part in (".path", ".path bdi"))
+    assert text["x"] < room["x"]
+    assert text["x"] + text["width"] == pytest.approx(room["x"] + room["width"], abs=2)
+    tab.locator(".tile", has_text="two.txt").click()
+    expect(tab.locator(".whole-name")).to_have_text("two.txt")
+    expect(tab.locator(".whole-name")).to_be_in_viewport()
+    tab.get_by_role("link", name="Show in Files").click()
+    for measure in ("bytes", "stored_bytes", "download_bytes"):
+        expect(tab.locator(f'.lines [data-column="{measure}"]').first).to_be_visible()
+
+
+@in_both
+def test_an_op_that_is_only_kept_is_not_called_used(make_report, corpus, open_page):
+    library = corpus("onnxruntime-1.29.0.aar", "jni/arm64-v8a/libonnxruntime.so")
+    report = make_report("audit", library, "--model", corpus("silero_vad_v5.onnx"))
+    tab = open_page(report, "view=ops&status=kept")
+    kept = [op for op in library_of(report)["ops"] if op["kept_because"] and not op["needed_by"]]
+    expect(column(tab, "ops", "status")).to_have_text(["kept"] * len(kept))
+    zoom(open_page(report, "view=map"), "[runtime core]")
+    tab.locator(".largest a", has_text="smaller rows]").click()
+    expect(tab.locator(".hint")).to_contain_text("--all")
+
+
+@in_both
+def test_a_pruned_app_has_shrunk(app, make_report, offline_tare, open_page, tmp_path):
+    offline_tare("prune", app.source, "-o", tmp_path / "pruned.apk", "--no-verify")
+    report = make_report("diff", app.source, tmp_path / "pruned.apk")
+    tab = open_page(report)
+    expect(tab.get_by_role("button", name="Download")).to_have_attribute("aria-pressed", "true")
+    assert column(tab, "shrank", "name").all_text_contents()[:2] == [
+        ARM64.replace("arm64-v8a", "x86_64"),
+        ARM64,
+    ]
+    assert sizes(column(tab, "shrank", "old"))[1] == library_of(app)["download_bytes"]
+    expect(tab.locator('[data-table="grew"]', has_text=".so")).to_have_count(0)
+    tab.get_by_role("link", name="Ops").click()
+    assert max(sizes(column(tab, "ops0", "change"))) <= 0
+
+
+@in_both
+def test_a_diff_opens_dex_into_packages(make_report, corpus, open_page):
+    old, new = (corpus(f"appium-settings-{version}.apk") for version in ("2.4.0", "8.0.10"))
+    tab = open_page(make_report("diff", old, new, "--fail-on", "never"), "view=map")
+    zoom(tab, "classes.dex")
+    expect(tab.locator(".largest")).to_contain_text("android")
 
 
 def test_the_map_zooms_to_symbols_and_back(app, open_page, tare):
@@ -261,22 +404,16 @@ def test_the_ladder_matches_the_json(app, open_page):
         assert today == library[key]
         assert today + sum(steps) == last == afters[-1]
     assert tab.locator(".waterfall .pill").all_text_contents() == [
-        each["basis"] for each in library["ladder"]
+        each["basis"].replace("rough", "estimate") for each in library["ladder"]
     ]
 
 
 def test_both_routes_are_offered(app, open_page):
-    library = library_of(app)
-    prune, rebuild = library["prune"], library["ladder"][0]
-    tab = open_page(app)
-    card = tab.locator('[data-action="prune"]')
-    assert sizes(card) == [
-        prune["download_bytes_after"] - library["download_bytes"],
-        prune["bytes_after"] - library["bytes"],
-    ]
-    expect(card.locator("code")).to_have_text(prune["command"])
-    tab.get_by_role("link", name="Savings").click()
-    assert sizes(tab.locator(".action .gain")) == [each["download_bytes_after"] for each in (prune, rebuild)]
+    tab = open_page(app, "view=savings")
+    for name in ("prune", "rebuild"):
+        route, item = library_of(app)[name], tab.locator(f'[data-action="{name}"]')
+        assert sizes(item) == [route["download_bytes_after"], route["bytes_after"]]
+        expect(item.locator("code")).to_have_text(route["command"])
 
 
 def test_findings_and_the_recipe_are_whole(app, open_page, tare, tmp_path):
@@ -470,16 +607,14 @@ def test_a_diff_shows_growth_and_shrinkage(app, make_report, corpus, open_page, 
         )
         old.writestr("assets/gone.bin", bytes(400_000))
     report = make_report("diff", tmp_path / "old.apk", app.source)
-    tab = open_page(report)
+    tab = open_page(report, "size=bytes")
     before, after = report.source.stat().st_size, app.source.stat().st_size
     assert sizes(tab.locator(".hero"))[-3:] == [after - before, before, after]
-    listed = dict(
-        zip(
-            column(tab, "changes", "name").all_text_contents(),
-            sizes(column(tab, "changes", "change")),
-            strict=True,
-        )
-    )
+    listed = {}
+    for table, sign in (("grew", 1), ("shrank", -1)):
+        changes = sizes(column(tab, table, "change"))
+        assert all(sign * change > 0 for change in changes)
+        listed |= zip(column(tab, table, "name").all_text_contents(), changes, strict=True)
     assert listed.items() <= {row["name"]: row["bytes"] for row in report.json["rows"]}.items()
     assert listed["assets/gone.bin"] == -400_000
     expect(tab.locator(".tile.smaller", has_text="gone.bin")).to_be_visible()

@@ -51,7 +51,9 @@ def test_long_and_foreign_paths(windows, corpus, tmp_path):
     folder = tmp_path.joinpath(*["模型 β" + "x" * 60] * 5)
     folder.mkdir(parents=True)
     library = corpus("tflite-2.16.1.aar", "jni/x86_64/libtensorflowlite_jni.so").read_bytes()
-    (folder / "my app.apk").write_bytes(apk({"lib/x86_64/liba.so": library, "assets/m": corpus(FACE).read_bytes()}))
+    (folder / "my app.apk").write_bytes(
+        apk({"lib/x86_64/liba.so": library, "assets/m": corpus(FACE).read_bytes()})
+    )
     relative = str(folder.relative_to(tmp_path)).replace("/", "\\")
     app = f"{relative}\\my app.apk"
     text = windows("audit", app, "--html", f"{relative}\\é.html", cwd=tmp_path).stdout

@@ -1,11 +1,20 @@
 import { page } from "./data.js";
 import { card, el, growth, pill, size } from "./dom.js";
 import { budgetCard, errorCard } from "./findings_view.js";
-import { clipped, countOf, opTitle, percent } from "./format.js";
+import { countOf, opTitle, percent } from "./format.js";
 import { mapPreview } from "./map_view.js";
 import { banner, deviceName } from "./overview_view.js";
-import { addressOf, changeOf, childrenOf, lineOf } from "./rows.js";
-import { link } from "./state.js";
+import {
+  addressOf,
+  changeOf,
+  childrenOf,
+  currentMeasure,
+  lineOf,
+  measureOf,
+  measures,
+  sidesOf,
+} from "./rows.js";
+import { link, switcher } from "./state.js";
 import { table } from "./table.js";
 
 const mostChangesListed = 10;
@@ -70,11 +79,14 @@ function totalsCard(report) {
   );
 }
 
-function largestChanges() {
+/** @param {string} id @param {string} title @param {number} sign */
+function largestChanges(id, title, sign) {
   /** @param {Row} row @returns {Row[]} */
   const filesIn = (row) =>
     childrenOf(row).flatMap((child) => (child.kind === "folder" ? filesIn(child) : [child]));
-  const rows = filesIn(page.map).sort((a, b) => Math.abs(changeOf(b)) - Math.abs(changeOf(a)));
+  const rows = filesIn(page.map)
+    .filter((row) => sign * changeOf(row) > 0 && measureOf(row) === currentMeasure())
+    .sort((a, b) => sign * (changeOf(b) - changeOf(a)));
   if (rows.length === 0) return null;
   /** @param {Row} row */
   const pathOf = (row) =>
@@ -88,13 +100,13 @@ function largestChanges() {
       id: "name",
       title: "Name",
       key: pathOf,
-      cell: (row) => link({ view: "map", at: addressOf(row) }, clipped(pathOf(row))),
+      cell: (row) => link({ view: "map", at: addressOf(row) }, pathOf(row).slice(-200)),
     },
-    ...changeColumns((/** @type {Row} */ row) => [row.old_bytes, row.bytes]),
+    ...changeColumns((/** @type {Row} */ row) => sidesOf(row)),
   ];
   const lead =
     rows.length > mostChangesListed && link({ view: "files" }, `See all ${countOf(rows.length, "change")}`);
-  return card("Largest changes", lead, table("changes", columns, rows.slice(0, mostChangesListed)));
+  return card(title, lead, table(id, columns, rows.slice(0, mostChangesListed)));
 }
 
 /** @param {DiffReport} report */
@@ -115,8 +127,10 @@ export function diffOverview(report) {
     errorCard(errors),
     totalsCard(report),
     budgetCard(report),
+    measures().length > 1 && el(".toolbar", {}, switcher("size", "Size", measures(), currentMeasure())),
+    largestChanges("grew", "What grew most", 1),
+    largestChanges("shrank", "What shrank most", -1),
     mapPreview("What grew and shrank", "Area is the size of a change. Pick a tile to look inside it."),
-    largestChanges(),
     report.renamed.length > 0 && card("Renamed", null, table("renamed", renames, report.renamed)),
   ];
 }

@@ -94,9 +94,10 @@ export function copyButton(text, what) {
   return el("button.copy", { type: "button", "aria-label": `Copy ${what}`, click }, word);
 }
 
-/** @param {string} command */
-export function commandBox(command) {
-  return el(".command", {}, el("code", {}, command), copyButton(command, "the command"));
+/** @param {string} command @param {string | null} [place] the file or the like that it goes in, if it is no command */
+export function commandBox(command, place) {
+  const text = el("code", {}, place && el("small.place", {}, `In ${place}:`), command);
+  return el(".command", {}, text, copyButton(command, place ? "the lines" : "the command"));
 }
 
 /** @type {(() => void)[]} */

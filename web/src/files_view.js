@@ -4,8 +4,22 @@ import { afterLayout, el, fill, growth, size } from "./dom.js";
 import { clipped, countOf } from "./format.js";
 import { rowDetails } from "./map_view.js";
 import { paintOf } from "./paints.js";
-import { addressOf, changeOf, childrenOf, currentRow, lineOf, measures, viewSwitcher } from "./rows.js";
-import { chosen, link, remember, searchBox } from "./state.js";
+import {
+  addressOf,
+  changeOf,
+  childrenOf,
+  childrenIn,
+  currentMeasure,
+  currentRow,
+  currentView,
+  lineOf,
+  measures,
+  offered,
+  sidesOf,
+  viewSwitcher,
+  viewTitle,
+} from "./rows.js";
+import { chosen, link, remember, searchBox, switcher } from "./state.js";
 import { sortOrder } from "./table.js";
 
 const lineHeight = 32; // as in the style sheet
@@ -18,7 +32,7 @@ const toggled = new Map();
 
 /** @returns {Column<Row>[]} */
 function fileColumns() {
-  /** @param {Measure | "old_bytes"} id @param {string} title @returns {Column<Row>} */
+  /** @param {Measure} id @param {string} title @returns {Column<Row>} */
   const sizes = (id, title) => ({
     id,
     title,
@@ -29,19 +43,33 @@ function fileColumns() {
   /** @type {Column<Row>} */
   const name = { id: "name", title: "Name", key: (row) => row.name.toLowerCase(), cell: (row) => row.name };
   if (page.command !== "diff") return [name, ...measures().map(([id, title]) => sizes(id, title))];
+  /** @param {string} id @param {string} title @param {number} side @returns {Column<Row>} */
+  const sides = (id, title, side) => ({
+    id,
+    title,
+    numeric: true,
+    key: (row) => sidesOf(row)[side],
+    cell: (row) => size(sidesOf(row)[side]),
+  });
   return [
     name,
-    { id: "change", title: "Change", numeric: true, key: changeOf, cell: (row) => growth(changeOf(row)) },
-    sizes("old_bytes", "Before"),
-    sizes("bytes", "After"),
+    {
+      id: "change",
+      title: "Change",
+      numeric: true,
+      key: (row) => changeOf(row),
+      cell: (row) => growth(changeOf(row)),
+    },
+    sides("old_bytes", "Before", 0),
+    sides("bytes", "After", 1),
   ];
 }
 
 /**
  * The rows that hold the text, and those that lead to them. Text with a / or a dot may span folders.
- * @param {string} text in lower case
+ * @param {string} text in lower case @param {string} view of what is inside the libraries
  */
-function searchRows(text) {
+function searchRows(text, view) {
   /** @type {Set<Row>} */
   const matches = new Set();
   /** @type {Set<Row>} */
@@ -49,10 +77,11 @@ function searchRows(text) {
   const wanted = text.replaceAll("/", ".");
   /** @param {Row} parent @param {string} lead the end of its path, too short to hold the text alone */
   const visit = (parent, lead) => {
-    for (const row of childrenOf(parent)) {
-      const path = lead + row.name.toLowerCase().replaceAll("/", ".");
+    for (const row of childrenIn(parent, view)) {
+      const opens = row.children || row.views;
+      const path = lead + row.name.toLowerCase().replaceAll("/", ".") + (opens ? "." : "");
       if (path.includes(wanted)) matches.add(row);
-      if (row.children || row.views) visit(row, wanted.length > 1 ? `${path}.`.slice(1 - wanted.length) : "");
+      if (opens) visit(row, wanted.length > 1 ? path.slice(1 - wanted.length) : "");
       if (matches.has(row) || leading.has(row)) leading.add(parent);
     }
   };
@@ -166,11 +195,31 @@ export function filesView() {
     reveal();
   };
 
+  // What is inside a library has other names in another view of it.
+  const foundElsewhere = () =>
+    [...offered.views].flatMap((view) => {
+      const count = view === currentView() ? 0 : searchRows(query(), view).matches.size;
+      const more = count > (found?.matches.size ?? 0);
+      return more
+        ? [" ", link({ inside: view, at: null }, `See ${countOf(count, "row")} under ${viewTitle(view)}`)]
+        : [];
+    });
+
   const search = () => {
-    found = query() ? searchRows(query()) : null;
+    found = query() ? searchRows(query(), currentView()) : null;
+    const better =
+      found?.matches.size === 0 && [...offered.views].find((view) => searchRows(query(), view).matches.size);
+    if (better) {
+      remember({ inside: better, at: null, colour: null });
+      found = searchRows(query(), better);
+    }
+    fill(views, viewSwitcher());
     fill(
       status,
-      found && (found.matches.size ? `${countOf(found.matches.size, "row")} found` : "Nothing found"),
+      found && [
+        found.matches.size ? `${countOf(found.matches.size, "row")} found` : "Nothing found",
+        foundElsewhere(),
+      ],
     );
     relist();
   };
@@ -202,6 +251,7 @@ export function filesView() {
 
   const status = el("span.faint", { role: "status" });
   const details = el("");
+  const views = el("");
   const body = el(".lines", { role: "rowgroup" });
   const headings = columns.map((column) => order.heading("div", column));
   const grid = el(
@@ -229,7 +279,14 @@ export function filesView() {
     "section.card",
     {},
     el("h2.unseen", {}, "Files and symbols"),
-    el(".toolbar", {}, box, viewSwitcher(), status),
+    el(
+      ".toolbar",
+      {},
+      box,
+      page.command === "diff" && switcher("size", "Size", measures(), currentMeasure()),
+      views,
+      status,
+    ),
     grid,
     page.command === "diff" &&
       el("p.aside", {}, "Only what changed is listed, and a folder's sizes cover only that."),

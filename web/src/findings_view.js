@@ -16,6 +16,11 @@ export function groupFindings(findings) {
   return [...groups.values()];
 }
 
+/** As many as their view lists. @param {Report} report */
+export function findingCount({ findings, diagnostics }) {
+  return groupFindings(findings ?? []).length + diagnostics.length;
+}
+
 /** @param {Finding} finding */
 function findingSaving({ saved_bytes: bytes, saved_download_bytes: download, conditional }) {
   const parts = [
@@ -51,7 +56,7 @@ function findingCases(group) {
 /** @param {Finding[]} findings */
 function findingList(findings) {
   const items = groupFindings(findings).map((group) => {
-    const { severity, rule, fix, snippet } = group[0];
+    const { severity, rule, fix, snippet, snippet_goes_in: place } = group[0];
     const cases = findingCases(group);
     const rest = cases.splice(cases.length > 5 ? 4 : 5);
     return el(
@@ -61,26 +66,33 @@ function findingList(findings) {
       cases,
       rest.length > 0 && el("details", {}, el("summary", {}, `${rest.length} more like these`), rest),
       fix && el("p.fix", {}, el("b", {}, "Fix: "), fix),
-      snippet && commandBox(snippet),
+      snippet && commandBox(snippet, place),
     );
   });
   return el("ul.findings", {}, items);
 }
 
-/** A line or two for each, so that the sizes still fit on the first screen. @param {Finding[]} errors */
+/** Each with its fix. @param {Finding[]} errors */
 export function errorCard(errors) {
   const items = groupFindings(errors).map((group) => {
-    const [{ message, path }] = group;
+    const [{ message, path, fix, snippet, snippet_goes_in: place }] = group;
     const others = group.length > 1 && ` and ${group.length - 1} more`;
-    return el("li", {}, el("p.message", {}, message), el("code.faint", {}, path, others));
+    return el(
+      "li",
+      {},
+      el("p.message", {}, message),
+      el("code.faint", {}, path, others),
+      fix && el("p.fix", {}, el("b", {}, "Fix: "), fix),
+      snippet && commandBox(snippet, place),
+    );
   });
   const head = el(
     ".card-head",
     {},
     el("h2", {}, "What will break"),
-    link({ view: "findings" }, "See the fixes"),
+    link({ view: "findings" }, "See the evidence"),
   );
-  return errors.length > 0 && el("section.card", {}, head, el("ul", {}, items));
+  return errors.length > 0 && el("section.card.errors", {}, head, el("ul", {}, items));
 }
 
 /** @param {Report} report */
@@ -122,7 +134,7 @@ export function findingsView({ findings, resolved_findings: resolved, diagnostic
       card(
         resolved ? "New findings" : "Findings",
         findings.length > 0 &&
-          "An error stops a model from running or the app from being published. Waste is a warning or a note.",
+          "An error stops the app from installing, running or being published. Waste is a warning or a note.",
         findings.length ? findingList(findings) : el("p.empty", {}, "There are none."),
       ),
     resolved?.length ? card("Resolved findings", null, findingList(resolved)) : null,

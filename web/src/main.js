@@ -1,8 +1,8 @@
 import { page } from "./data.js";
 import { diffOpsView, diffOverview } from "./diff_view.js";
-import { append, card, el, fill, runLayoutTasks, size } from "./dom.js";
+import { append, card, el, fill, runLayoutTasks } from "./dom.js";
 import { filesView } from "./files_view.js";
-import { findingsView, groupFindings } from "./findings_view.js";
+import { findingCount, findingsView } from "./findings_view.js";
 import { mapView } from "./map_view.js";
 import { opsView } from "./ops_view.js";
 import { overviewView } from "./overview_view.js";
@@ -15,7 +15,7 @@ import { choose, chosen, chosenFrom, drawOnChange, link } from "./state.js";
 function listViews() {
   const { command, report, recipe } = page;
   const hasRows = childrenOf(page.map).length > 0;
-  const findings = groupFindings(report.findings ?? []).length + report.diagnostics.length;
+  const findings = findingCount(report);
   const isAudit = command === "audit";
   /** @type {(View | false)[]} */
   const views = [
@@ -41,10 +41,10 @@ function listViews() {
         draw: () => diffOpsView(report),
       },
     isAudit &&
-      report.libraries.some(({ ladder }) => ladder.length) && {
+      report.libraries.some(({ prune, rebuild }) => prune || rebuild) && {
         id: "savings",
         title: "Savings",
-        draw: () => savingsView(report, recipe.command),
+        draw: () => savingsView(report),
       },
     (command !== "size" || findings > 0) && {
       id: "findings",
@@ -65,14 +65,7 @@ function listViews() {
 function subtitle() {
   if (page.command === "diff") return "What changed in size";
   if (page.command === "size") return `Size by ${page.report.dimensions?.join(", ")}`;
-  const [input, other] = page.report.inputs;
-  return other
-    ? "Size report"
-    : [
-        "Size report: ",
-        size(input.bytes),
-        ` ${input.kind.length > 4 ? input.kind : input.kind.toUpperCase()}`,
-      ];
+  return "Will it run, and how small can it get?";
 }
 
 function themeButton() {
@@ -137,7 +130,7 @@ function start() {
     const successors = [...document.querySelectorAll("[data-focus]")].filter(
       (each) => each.getAttribute("data-focus") === focused,
     );
-    const successor = successors.find((each) => each.hasAttribute("aria-current")) ?? successors[0];
+    const successor = successors.find((each) => each.matches("[aria-current], [data-left]")) ?? successors[0];
     if (successor instanceof HTMLElement) successor.focus({ preventScroll: focused !== "map-list" });
   };
   drawOnChange(draw);

@@ -24,6 +24,11 @@ export function libraryPicker(libraries) {
   };
 }
 
+/** An op that no model names is only kept, to be safe. @param {Op} op */
+function statusOf(op) {
+  return op.status === "used" && op.needed_by.length === 0 ? "kept" : op.status;
+}
+
 /** "1–6, 13+" @param {Op} op */
 function versionRanges(op) {
   /** @type {[number, number][]} */
@@ -48,7 +53,7 @@ function dtypesOf(op) {
 }
 
 /** @param {string[]} names */
-function shortList(names, noun = "dtype") {
+function shortList(names, noun = "type") {
   if (names.length <= 3) return names.join(", ");
   return el("details", {}, el("summary", {}, countOf(names.length, noun)), names.join(", "));
 }
@@ -73,15 +78,15 @@ function opColumns(ops) {
     {
       id: "status",
       title: "Status",
-      key: (op) => ["used", "unknown", "unused"].indexOf(op.status),
-      cell: (op) => pill(`is-${op.status}`, op.status),
+      key: (op) => ["used", "kept", "unknown", "unused"].indexOf(statusOf(op)),
+      cell: (op) => pill(`is-${statusOf(op)}`, statusOf(op)),
     },
     {
       id: "exclusive",
       title: "Exclusive",
       numeric: true,
       key: (op) => op.exclusive_bytes,
-      cell: (op) => [size(op.exclusive_bytes), meter((op.exclusive_bytes ?? 0) / largest, op.status)],
+      cell: (op) => [size(op.exclusive_bytes), meter((op.exclusive_bytes ?? 0) / largest, statusOf(op))],
     },
     {
       id: "shared",
@@ -98,7 +103,7 @@ function opColumns(ops) {
     },
     ops.some((op) => dtypesOf(op).length) && {
       id: "dtypes",
-      title: "Dtypes",
+      title: "Types",
       key: (op) => dtypesOf(op).length,
       cell: (op) => shortList(dtypesOf(op)),
     },
@@ -148,8 +153,8 @@ export function opsView(report) {
   const { library, picker } = libraryPicker(runtimes);
   const { ops } = library;
   /** @param {string} status */
-  const withStatus = (status) => ops.filter((op) => status === "all" || op.status === status);
-  const statuses = ["all", "used", "unused", "unknown"].filter((status) => withStatus(status).length);
+  const withStatus = (status) => ops.filter((op) => status === "all" || statusOf(op) === status);
+  const statuses = ["all", "used", "kept", "unused", "unknown"].filter((status) => withStatus(status).length);
   const status = chosenFrom("status", statuses);
   /** @type {[string, string][]} */
   const options = statuses.map((each) => [
@@ -176,7 +181,7 @@ export function opsView(report) {
       banner(
         "good",
         "Pruned",
-        `tare removed ${countOf(library.pruned.removed_ops.length, "op")} from this library, and blanked `,
+        `tare removed ${countOf(library.pruned.removed_ops.length, "op")} from this library, which held `,
         size(library.pruned.blanked_bytes),
         ".",
       ),

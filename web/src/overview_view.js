@@ -1,6 +1,6 @@
 // The first screen, for a reader who may know nothing of kernels or ABIs.
-import { card, commandBox, el, legend, pill, size } from "./dom.js";
-import { budgetCard, errorCard, groupFindings } from "./findings_view.js";
+import { card, commandBox, el, pill, size } from "./dom.js";
+import { budgetCard, errorCard, findingCount } from "./findings_view.js";
 import { capitalised, countOf, percent, signedSize } from "./format.js";
 import { mapPreview } from "./map_view.js";
 import { link } from "./state.js";
@@ -25,13 +25,11 @@ export function banner(health, headline, ...words) {
 }
 
 /** @param {AuditReport} report */
-function verdictBanner({ overview, findings, budgets }) {
+function verdictBanner(report) {
+  const { overview, findings, budgets } = report;
   const errors = findings.filter(({ severity }) => severity === "error");
-  const others = groupFindings(findings).length - groupFindings(errors).length;
-  const more = others > 0 && [
-    " ",
-    link({ view: "findings" }, `See ${countOf(others, errors.length ? "other finding" : "finding")}`),
-  ];
+  const count = findingCount(report);
+  const more = count > 0 && [" ", link({ view: "findings" }, `See ${countOf(count, "finding")}`)];
   const reason = overview.reason ? capitalised(overview.reason) : "Mend what follows before you release.";
   const breaches = budgets?.filter(({ passed }) => passed === false).length ?? 0;
   return [
@@ -42,31 +40,97 @@ function verdictBanner({ overview, findings, budgets }) {
   ];
 }
 
-/** @param {Device} device */
-function heroFigures({ abi, download_bytes: now, download_bytes_after_slimming: after }) {
-  /** @param {string} title @param {Size} bytes @param {string} note */
-  const figure = (title, bytes, note) =>
-    el("", {}, el("dt", {}, title), el("dd", {}, el("strong", {}, size(bytes)), el("small", {}, note)));
+/** @param {Shipment} today */
+function sizeTitle({ measure }) {
+  return measure === "file" ? "File size" : "Uncompressed";
+}
+
+/** @param {Shipment} today @param {Action | undefined} first */
+function heroFigures(today, first) {
+  /** @param {string} title @param {Size} now @param {Size | undefined} after */
+  const figure = (title, now, after) =>
+    now !== null &&
+    el(
+      "",
+      {},
+      el("dt", {}, title),
+      el(
+        "dd",
+        {},
+        el("strong", {}, size(now)),
+        typeof after === "number" &&
+          after < now &&
+          el("small", {}, el("b", {}, size(after)), ` after step 1: ${percent(now - after, now)} less`),
+      ),
+    );
   return el(
     "dl.hero",
     {},
-    figure("Download now", now, abi ? `on ${abi}` : "on any device"),
-    now !== null && after !== null && figure("After slimming", after, `${percent(now - after, now)} smaller`),
+    figure(
+      `Download today${today.abi ? `, on ${today.abi}` : ""}`,
+      today.download_bytes,
+      first?.download_bytes_after,
+    ),
+    figure(`${sizeTitle(today)} today`, today.bytes, first?.bytes_after),
+  );
+}
+
+/** @param {Shipment} today @param {Action[]} actions */
+function stepList(today, actions) {
+  const items = actions.map((action, index) => {
+    const before = actions[index - 1] ?? {
+      bytes_after: today.bytes,
+      download_bytes_after: today.download_bytes,
+    };
+    /** @param {string} title @param {"bytes_after" | "download_bytes_after"} key */
+    const figure = (title, key) => {
+      const [was, is] = [before[key], action[key]];
+      return (
+        was !== null &&
+        is !== null &&
+        el("p.gain", {}, size(is - was, signedSize), el("small", {}, `${title} is then `, size(is)))
+      );
+    };
+    return el(
+      "li.action",
+      { "data-action": action.id },
+      el(
+        ".how",
+        {},
+        el(
+          "h3",
+          {},
+          `${index + 1}. ${action.title} `,
+          action.conditional && pill("basis", "if it applies"),
+          action.basis === "rough" && pill("basis", "estimate"),
+        ),
+        el("p", {}, action.detail),
+        action.command && commandBox(action.command, action.command_goes_in),
+      ),
+      figure("Download", "download_bytes_after"),
+      figure(sizeTitle(today), "bytes_after"),
+    );
+  });
+  return el("ol.steps", { "aria-label": "What to do" }, items);
+}
+
+/** @param {AuditReport["overview"]} overview */
+function planCard({ today, actions }) {
+  if (!today) return null;
+  return el(
+    "section.card.plan",
+    {},
+    el("h2.unseen", {}, "Size today, and what to do"),
+    heroFigures(today, actions[0]),
+    actions.length
+      ? stepList(today, actions)
+      : el("p.aside", {}, "tare found nothing that it can safely call waste."),
   );
 }
 
 /** @param {Device[]} devices */
-function deviceTable(devices) {
-  const largest = Math.max(...devices.map((device) => device.download_bytes ?? 0));
-  /** @param {Device} device */
-  const bar = ({ download_bytes: now, download_bytes_after_slimming: after }) =>
-    el(
-      ".track",
-      {},
-      el("span.saved", { style: `width:${(100 * (now ?? 0)) / largest}%` }),
-      el("span.total", { style: `width:${(100 * (after ?? now ?? 0)) / largest}%` }),
-    );
-  /** @param {Exclude<keyof Device, "abi" | "app">} id @param {string} title @returns {Column<Device>[]} */
+function deviceCard(devices) {
+  /** @param {"download_bytes" | "download_bytes_after_prune"} id @param {string} title @returns {Column<Device>[]} */
   const sizes = (id, title) =>
     devices.some((device) => device[id] !== null)
       ? [{ id, title, numeric: true, cell: (device) => size(device[id]) }]
@@ -74,90 +138,22 @@ function deviceTable(devices) {
   /** @type {Column<Device>[]} */
   const columns = [
     { id: "name", title: "Device", cell: ({ abi, app }) => deviceName(abi, app) },
-    { id: "bar", title: "Download", cell: bar },
-    ...sizes("download_bytes", "Now"),
-    ...sizes("download_bytes_after_prune", "Pruned only"),
-    ...sizes("download_bytes_after_slimming", "Slimmed"),
-    ...sizes("download_bytes_after_all_levers", "At best"),
+    ...sizes("download_bytes", "Today"),
+    ...sizes("download_bytes_after_prune", "After pruning"),
   ];
-  return table("devices", columns, devices);
-}
-
-/** @param {AuditReport} report */
-function downloadCard({ overview: { devices }, inputs }) {
-  if (devices.length === 0) return null;
-  const canSlim = devices.some((device) => device.download_bytes_after_slimming !== null);
-  const key = legend([
-    ["total", "Stays"],
-    ["saved", "Slimming removes"],
-  ]);
-  const whole =
-    devices.length > 1 &&
-    inputs.length === 1 &&
-    inputs[0].kind === "apk" &&
-    el(
-      "p.aside",
-      {},
-      "That is if each device gets only its own libraries. This APK holds them all, and is ",
-      size(inputs[0].download_bytes),
-      " to download.",
-    );
-  return el(
-    "section.card.download",
-    {},
-    el("h2.unseen", {}, "Download size"),
-    heroFigures(devices[0]),
-    (canSlim || devices.length > 1) &&
-      el("", {}, deviceTable(devices), el(".notes", {}, canSlim && key, whole)),
-  );
-}
-
-/** @param {Action} action */
-function actionItem({
-  id,
-  title,
-  detail,
-  abi,
-  bytes,
-  download_bytes: download,
-  basis,
-  command,
-  conditional,
-}) {
-  return el(
-    "li.action",
-    { "data-action": id },
-    el(
-      "p.gain",
-      {},
-      size(-(download || bytes), signedSize),
-      el("small", {}, download ? "of download" : "on the device"),
-    ),
-    el(
-      "p.faint",
-      {},
-      download && bytes ? [size(-bytes, signedSize), " uncompressed", abi && ", "] : null,
-      abi ? `on ${abi}` : " in all",
-      " ",
-      pill("basis", conditional ? "if it applies" : basis),
-    ),
-    el("h3", {}, title),
-    el("p", {}, detail),
-    command && commandBox(command),
-  );
+  const lead = "What each downloads if it gets only its own libraries, as it does from a bundle.";
+  return devices.length > 1 && card("By kind of device", lead, table("devices", columns, devices));
 }
 
 /** @param {AuditReport} report */
 export function overviewView(report) {
-  const { actions } = report.overview;
-  const lead = actions.length
-    ? actions.length > 1 && "Best first. Savings can overlap, so do not add them up."
-    : "tare found nothing that it can safely call waste.";
+  const unchecked = report.overview.not_checked;
   return [
     verdictBanner(report),
-    downloadCard(report),
-    card("What to do", lead, actions.length > 0 && el("ol.actions", {}, actions.map(actionItem))),
+    planCard(report.overview),
     budgetCard(report),
     mapPreview("Where the bytes are", "Area is uncompressed size. Pick a tile to look inside it."),
+    deviceCard(report.overview.devices),
+    unchecked.length > 0 && el("p.aside", {}, `Not looked at: ${unchecked.join("; ")}.`),
   ];
 }

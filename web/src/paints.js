@@ -14,6 +14,7 @@ const paintMeanings = {
   asset: "Assets and other files",
   overhead: "Packaging",
   used: "Ops in use",
+  kept: "Ops kept to be safe",
   unused: "Unused ops",
   shared: "Shared by several ops",
   unknown: "Ops of unknown use",
@@ -56,7 +57,7 @@ function typePaint(line) {
 
 /** A folder takes the colour of the largest thing in it. @param {Row} row @param {string} colouring @returns {string} */
 export function paintOf(row, colouring) {
-  if (colouring === "change") return changeOf(row) > 0 ? "bigger" : changeOf(row) < 0 ? "smaller" : "other";
+  if (colouring === "change") return ["smaller", "other", "bigger"][Math.sign(changeOf(row)) + 1];
   if (colouring === "use" && row.kind !== "folder")
     return lineOf(row).find(({ use }) => use)?.use ?? (row.views?.ops ? "runtime" : "other");
   const largest = row.kind === "folder" && childrenByArea(row, "bytes")[0];

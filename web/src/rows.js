@@ -9,7 +9,7 @@ export const offered = { views: /** @type {Set<string>} */ (new Set()), uses: ne
 /** @param {Row} row */
 export function linkRows(row) {
   if (row.use) offered.uses.add(row.use);
-  for (const view in row.views) offered.views.add(view);
+  for (const view in row.views) if (view !== "packages") offered.views.add(view);
   for (const list of row.views ? Object.values(row.views) : row.children ? [row.children] : []) {
     for (const child of list) {
       child.parent = row;
@@ -26,7 +26,12 @@ export function currentView() {
 
 /** @param {Row} row @returns {Row[]} */
 export function childrenOf(row) {
-  return (row.views ? (row.views[currentView()] ?? Object.values(row.views).at(-1)) : row.children) ?? [];
+  return childrenIn(row, row.views ? currentView() : "");
+}
+
+/** @param {Row} row @param {string} view @returns {Row[]} */
+export function childrenIn(row, view) {
+  return (row.views ? (row.views[view] ?? Object.values(row.views).at(-1)) : row.children) ?? [];
 }
 
 /** From the root down to the row. @param {Row} row @returns {Row[]} */
@@ -57,9 +62,14 @@ export function commonAddress() {
   return addressOf(lineOf(row).find((each) => each.views) ?? row);
 }
 
+/** @param {string} view */
+export function viewTitle(view) {
+  return view === "components" ? "Built-in libraries" : capitalised(view);
+}
+
 export function viewSwitcher() {
   /** @type {[string, string][]} */
-  const options = [...offered.views].map((view) => [view, capitalised(view)]);
+  const options = [...offered.views].map((view) => [view, viewTitle(view)]);
   return switcher("inside", "Inside libraries", options, currentView(), (view) => ({
     at: commonAddress(),
     ...(view === "ops" ? {} : { colour: null }),
@@ -76,7 +86,8 @@ export function measures() {
     ["download_bytes", "Download"],
     ["vm_bytes", "In memory"],
   ];
-  return all.filter(([measure]) => measure === "bytes" || (page.command !== "diff" && page.map[measure]));
+  if (page.command === "diff") return page.map.old_download_bytes === undefined ? [all[0]] : [all[2], all[0]];
+  return all.filter(([measure]) => measure === "bytes" || page.map[measure]);
 }
 
 export function currentMeasure() {
@@ -89,9 +100,17 @@ export function measureOf(row, wanted = currentMeasure()) {
   return row[wanted] === undefined ? "bytes" : wanted;
 }
 
+/** In a diff, its size before and after. @param {Row} row */
+export function sidesOf(row, wanted = currentMeasure()) {
+  return measureOf(row, wanted) === "download_bytes"
+    ? [row.old_download_bytes ?? 0, row.download_bytes ?? 0]
+    : [row.old_bytes ?? 0, row.bytes];
+}
+
 /** @param {Row} row */
-export function changeOf(row) {
-  return row.bytes - (row.old_bytes ?? 0);
+export function changeOf(row, wanted = currentMeasure()) {
+  const [before, after] = sidesOf(row, wanted);
+  return after - before;
 }
 
 /**
@@ -100,7 +119,7 @@ export function changeOf(row) {
  */
 export function areaOf(row, measure) {
   if (page.command !== "diff") return row[measure] ?? row.bytes;
-  const own = Math.abs(changeOf(row));
+  const own = Math.abs(changeOf(row, measure));
   if (row.kind !== "folder" && row.parent) return own;
   return (row.children ?? []).reduce((sum, child) => sum + areaOf(child, measure), 0);
 }

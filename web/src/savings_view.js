@@ -5,7 +5,7 @@ import { chosenFrom, switcher } from "./state.js";
 import { table } from "./table.js";
 
 /** @type {Record<string, [string, string] | undefined>} */
-const leverWords = {
+const stepWords = {
   ops: ["Drop unused ops", "Build only the ops that the models need"],
   dtypes: ["Limit data types", "Build those ops for the models' types alone"],
   components: ["Drop optional parts", "Those that run only if the app asks for them"],
@@ -18,8 +18,13 @@ const leverWords = {
 const basisMeanings = [
   ["measured", "Measured in a real build"],
   ["predicted", "Predicted from this library's code"],
-  ["rough", "Rough: a ratio from other builds"],
+  ["rough", "Estimated from other builds"],
 ];
+
+/** @param {Basis} basis */
+function basisPill(basis) {
+  return pill("basis", basis === "rough" ? "estimate" : basis);
+}
 
 /** @param {Library} library @param {boolean} isDownload */
 function waterfall(library, isDownload) {
@@ -32,70 +37,74 @@ function waterfall(library, isDownload) {
   };
   const steps = [step(el("b", {}, "Today"), "total", 0, today, el("b", {}, size(today)))];
   let left = today;
-  for (const rung of library.ladder) {
-    const after = (isDownload ? rung.download_bytes_after : rung.bytes_after) ?? left;
-    const [title, hint] = leverWords[rung.lever] ?? [rung.lever, ""];
-    const label = [el("b", {}, title), " ", pill("basis", rung.basis), el("small", {}, hint)];
+  for (const forecast of library.ladder) {
+    const after = (isDownload ? forecast.download_bytes_after : forecast.bytes_after) ?? left;
+    const [title, hint] = stepWords[forecast.lever] ?? [forecast.lever, ""];
+    const label = [el("b", {}, title), " ", basisPill(forecast.basis), el("small", {}, hint)];
     const figures = [el("b", {}, size(after - left, signedSize)), el("small", {}, "leaves ", size(after))];
-    steps.push(step(label, rung.basis, after, left, figures));
+    steps.push(step(label, forecast.basis, after, left, figures));
     left = after;
   }
   const figures = [el("b", {}, size(left)), el("small", {}, `${percent(today - left, today)} smaller`)];
-  steps.push(step(el("b", {}, "With every lever"), "total", 0, left, figures));
+  steps.push(step(el("b", {}, "With every step"), "total", 0, left, figures));
   return el("ol.waterfall", {}, steps);
 }
 
-/** @param {Library} library @param {string} recipeCommand */
-function routes(library, recipeCommand) {
-  /** @param {string} title @param {string} words @param {Rung} rung @param {string} command */
-  const route = (title, words, rung, command) =>
+/** @param {Library} library @param {Content} picker */
+function routes(library, picker) {
+  /** @param {string} id @param {string} title @param {string} words @param {Route | null} route */
+  const item = (id, title, words, route) =>
+    route &&
     el(
       "li.action",
-      {},
-      el("p.gain", {}, size(rung.download_bytes_after), el("small", {}, "to download")),
-      el("p.faint", {}, size(rung.bytes_after), " installed ", pill("basis", rung.basis)),
-      el("h3", {}, title),
-      el("p", {}, words),
-      commandBox(command),
+      { "data-action": id },
+      el(
+        ".how",
+        {},
+        el("h3", {}, title, " ", basisPill(route.basis)),
+        el("p", {}, words, route.caution && ` ${route.caution}`),
+        route.needs_models
+          ? el(
+              "p",
+              {},
+              "The app may run other models. Audit it again with --model for each, and --all-models.",
+            )
+          : commandBox(route.command),
+      ),
+      el("p.gain", {}, size(route.download_bytes_after), el("small", {}, "to download")),
+      el("p.gain", {}, size(route.bytes_after), el("small", {}, "uncompressed")),
     );
-  const { prune, ladder } = library;
+  const { prune, rebuild } = library;
   return card(
-    prune ? "Two routes" : "How to get there",
+    `${runtimeTitle(library)}, ${library.abi}`,
     [
       "Today this library is ",
       size(library.download_bytes),
-      " to download and ",
+      " to download, and ",
       size(library.bytes),
-      " installed.",
+      " uncompressed.",
     ],
-    el(
-      "ul.actions",
-      {},
-      prune &&
-        route(
-          "Prune now",
-          "Blanks the unused ops in the shipped library. It needs no compiler.",
-          prune,
-          prune.command,
-        ),
-      route(
-        "Rebuild without the unused ops",
-        "Builds the runtime from its source, and opens the other levers.",
-        ladder[0],
-        recipeCommand,
-      ),
-    ),
+    picker && el(".toolbar", {}, picker),
+    prune || rebuild
+      ? el(
+          "ul.steps",
+          {},
+          item("prune", "Pruned", "tare takes the unused ops out of the library that you ship.", prune),
+          item("rebuild", "Rebuilt", "The recipe builds it from its source, with the NDK.", rebuild),
+        )
+      : el("p.empty", {}, "No saving is claimed for this library. The findings say why."),
   );
 }
 
 /** @param {Library} library */
-function optionalParts({ optional_parts: parts }) {
+function optionalParts(library) {
+  const parts = library.prune?.optional_parts ?? (library.rebuild ? library.optional_parts : []);
   /** @type {Column<OptionalPart>[]} */
   const columns = [
     { id: "name", title: "Part", cell: (part) => part.component },
     { id: "download", title: "Download", numeric: true, cell: (part) => size(part.download_bytes) },
     { id: "bytes", title: "Uncompressed", numeric: true, cell: (part) => size(part.bytes) },
-    { id: "flag", title: "Recipe flag", cell: (part) => el("code", {}, `--drop ${part.name}`) },
+    { id: "flag", title: "Flag", cell: (part) => el("code", {}, `--drop ${part.name}`) },
     {
       id: "reason",
       title: "Used",
@@ -106,33 +115,32 @@ function optionalParts({ optional_parts: parts }) {
   return parts?.length
     ? card(
         "Optional parts",
-        "A rebuild keeps these unless told to drop them.",
+        "They stay unless you add the flag. The sizes are those that a rebuild would save.",
         table("parts", columns, parts),
       )
     : null;
 }
 
-/** @param {AuditReport} report @param {string} recipeCommand */
-export function savingsView(report, recipeCommand) {
+/** @param {AuditReport} report */
+export function savingsView(report) {
   const { library, picker } = libraryPicker(report.libraries.filter(({ runtime }) => runtime));
   /** @type {[string, string][]} */
   const options = [["bytes", "Uncompressed"]];
   if (library.download_bytes) options.unshift(["download_bytes", "Download"]);
   const measure = chosenFrom(
-    "size",
+    "saving",
     options.map(([value]) => value),
   );
-  const hasLadder = library.ladder.length > 0;
   return [
-    card(
-      `What a rebuild saves: ${runtimeTitle(library)}, ${library.abi}`,
-      "Each lever is pulled on top of those above it.",
-      el(".toolbar", {}, switcher("size", "Size", options, measure), picker),
-      hasLadder
-        ? [waterfall(library, measure === "download_bytes"), legend(basisMeanings)]
-        : el("p.empty", {}, "No saving is claimed for this library. The findings say why."),
-    ),
-    hasLadder && routes(library, recipeCommand),
+    routes(library, picker),
     optionalParts(library),
+    library.rebuild &&
+      card(
+        "A rebuild, step by step",
+        "Each step comes on top of those above it. The recipe drops optional parts only when told to, so it may stop short of the last line.",
+        el(".toolbar", {}, switcher("saving", "Size", options, measure)),
+        waterfall(library, measure === "download_bytes"),
+        legend(basisMeanings),
+      ),
   ];
 }

@@ -86,9 +86,12 @@ export function switcher(key, title, options, current, alsoChange = () => null) 
 
 /** @param {string} key @param {string} title @param {() => void} update */
 export function searchBox(key, title, update) {
+  let isTyping = false;
   /** @param {{ target: HTMLInputElement }} event */
   const input = ({ target }) => {
-    remember({ [key]: target.value });
+    // A whole search is one step back, however many keys it takes.
+    remember({ [key]: target.value }, !isTyping);
+    isTyping = true;
     update();
   };
   return el("input", {

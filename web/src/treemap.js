@@ -2,7 +2,7 @@ import { page } from "./data.js";
 import { afterLayout, el, fill, growth, size } from "./dom.js";
 import { clipped, countOf, humanSize, signedSize } from "./format.js";
 import { currentColouring, paintLegend, paintOf } from "./paints.js";
-import { addressOf, changeOf, childrenByArea, childrenOf, measureOf, measures } from "./rows.js";
+import { addressOf, changeOf, childrenByArea, childrenOf, measureOf, measures, sidesOf } from "./rows.js";
 import { choose } from "./state.js";
 
 const tileLimits = { leastArea: 140, header: 22, inset: 3, groupWidth: 96, groupHeight: 64, depth: 5 };
@@ -17,14 +17,20 @@ export function rowFacts(row) {
     page.command === "diff"
       ? [
           ["Change", growth(changeOf(row))],
-          ["Before", size(row.old_bytes)],
-          ["After", size(row.bytes)],
+          ["Before", size(sidesOf(row)[0])],
+          ["After", size(sidesOf(row)[1])],
         ]
       : measures().flatMap(([measure, title]) => (measure in row ? [[title, size(row[measure])]] : []));
   if (row.use) facts.push(["Use", row.use]);
   if (row.inferred) facts.push(["Name", "inferred"]);
   const pairs = facts.map(([name, value]) => el("", {}, el("dt", {}, name), el("dd", {}, value)));
   return el("dl.facts", {}, pairs);
+}
+
+/** With too little room, a path loses its start, and any other name its end. @param {Row} row */
+export function shortName({ name, kind }) {
+  const isPath = name.includes("/") && (kind !== undefined || !/[ (<]/.test(name));
+  return isPath ? el("span.path", {}, el("bdi", {}, name.slice(-200))) : clipped(name);
 }
 
 /** @param {Row} parent @param {Box} box @param {Measure} measure */
@@ -50,7 +56,9 @@ function layOut(parent, box, measure) {
 
 /** @param {Row} row @param {Measure} measure */
 function tileSize(row, measure) {
-  return page.command === "diff" ? signedSize(changeOf(row)) : humanSize(row[measureOf(row, measure)] ?? 0);
+  return page.command === "diff"
+    ? signedSize(changeOf(row, measure))
+    : humanSize(row[measureOf(row, measure)] ?? 0);
 }
 
 /**
@@ -85,13 +93,12 @@ function drawTiles(canvas, root, measure, tiles) {
         style,
       });
       if (wide >= 44 && tall >= 20) {
-        const name = row ? clipped(row.name) : countOf(small.length, "smaller row");
         fill(tile, [
-          el("b", {}, name),
+          el("b", {}, row ? shortName(row) : countOf(small.length, "smaller row")),
           row && (isGroup || tall >= 38) && el("span", {}, tileSize(row, measure)),
         ]);
       }
-      tiles.set(tile, row ?? parent);
+      tiles.set(tile, row ?? small[0].row);
       canvas.append(tile);
       if (!isGroup) continue;
       const { header, inset } = tileLimits;
@@ -127,16 +134,19 @@ export function treemap(root, measure, selected) {
   const tiles = new Map();
   /** @param {Event} event */
   const rowUnder = ({ target }) => tiles.get(/** @type {Element} */ (target));
+  /** The tile of the smallest rows leads to their list. @param {Event} event */
+  const isOnDust = ({ target }) => /** @type {Element} */ (target).matches(".dust");
   const tip = el(".tip", { hidden: true, "aria-hidden": true });
   const key = el("");
   const canvas = el(".treemap", {
     role: "img",
     "aria-label": `Treemap of ${clipped(root.name)}`,
-    pointermove: (event) => showTip(tip, rowUnder(event), event),
+    pointermove: (event) => showTip(tip, isOnDust(event) ? undefined : rowUnder(event), event),
     pointerleave: () => (tip.hidden = true),
     click: (event) => {
       const row = rowUnder(event);
-      if (row) choose({ view: "map", at: addressOf(row), size: measure });
+      if (row)
+        choose({ view: isOnDust(event) ? "files" : "map", q: null, at: addressOf(row), size: measure });
     },
   });
   /** @param {Row | undefined} row */

@@ -36,22 +36,32 @@ final class AppWiring {
     var components = project.getExtensions().getByType(ApplicationAndroidComponentsExtension.class);
     components.finalizeDsl((Action<ApplicationExtension>) finished -> android = finished);
     components.onVariants(components.selector().all(), (Action<ApplicationVariant>) variant -> {
-      if (variant.getDebuggable() && !settings.getDebug().get()) return;
-      variant.getArtifacts().use(registerAudit(variant, "Apk")).wiredWith(AuditTask::getApks).toListenTo(SingleArtifact.APK.INSTANCE);
-      variant.getArtifacts().use(registerAudit(variant, "Bundle")).wiredWith(AuditTask::getBundle).toListenTo(SingleArtifact.BUNDLE.INSTANCE);
-      if (settings.getPrune().get()) addPruning(variant);
+      if (variant.getDebuggable() && !settings.getDebug().get())
+        return;
+      variant.getArtifacts()
+          .use(registerAudit(variant, "Apk"))
+          .wiredWith(AuditTask::getApks)
+          .toListenTo(SingleArtifact.APK.INSTANCE);
+      variant.getArtifacts()
+          .use(registerAudit(variant, "Bundle"))
+          .wiredWith(AuditTask::getBundle)
+          .toListenTo(SingleArtifact.BUNDLE.INSTANCE);
+      if (settings.getPrune().get())
+        addPruning(variant);
     });
   }
 
   private void describe(TareTask task, String description, ApplicationVariant variant, String reports) {
     task.setGroup("verification");
     task.setDescription(description);
-    task.getReports().set(project.getLayout().getBuildDirectory().dir("reports/tare/" + variant.getName() + "/" + reports));
+    task.getReports().set(
+        project.getLayout().getBuildDirectory().dir("reports/tare/" + variant.getName() + "/" + reports));
   }
 
   private TaskProvider<AuditTask> registerAudit(ApplicationVariant variant, String kind) {
     return project.getTasks().register(variant.computeTaskName("tareAudit", kind), AuditTask.class, task -> {
-      describe(task, "Checks that the packed app will run, and what it could save.", variant, kind.toLowerCase(Locale.ROOT));
+      describe(task, "Checks that the packed app will run, and what it could save.", variant,
+          kind.toLowerCase(Locale.ROOT));
       task.getBudgets().set(settings.getBudgets());
       task.getBudgetFile().set(settings.getBudgetFile());
       task.getBaseline().set(settings.getBaseline());
@@ -61,34 +71,46 @@ final class AppWiring {
 
   private void addPruning(ApplicationVariant variant) {
     var artifacts = variant.getArtifacts();
-    TaskProvider<PruneTask> pruning = project.getTasks().register(variant.computeTaskName("tarePrune", "NativeLibs"), PruneTask.class, task -> {
-      describe(task, "Removes the ML kernels that the app's models do not use.", variant, "prune");
-      task.getManifest().set(artifacts.get(SingleArtifact.MERGED_MANIFEST.INSTANCE));
-      task.getAssets().from(artifacts.get(SingleArtifact.ASSETS.INSTANCE), foldersOfOtherModules("assets"));
-      task.getResources().from(variant.getSources().getRes().getAll(), dependencies(variant, "android-res"), foldersOfOtherModules("res"));
-      task.getJavaResources().from(variant.getSources().getResources().getAll());
-      task.getAbis().set(packedAbis(variant));
-      task.getDrop().set(settings.getDrop());
-      task.getVerify().set(settings.getVerify());
-      task.getDevice().set(settings.getDevice());
-      task.getArguments().set(settings.getPruneArguments());
-    });
-    artifacts.forScope(ScopedArtifacts.Scope.ALL).use(pruning).toGet(ScopedArtifact.CLASSES.INSTANCE, PruneTask::getJars, PruneTask::getClassFolders);
-    transform(artifacts.use(pruning).wiredWithDirectories(PruneTask::getLibraries, PruneTask::getPrunedLibraries), SingleArtifact.MERGED_NATIVE_LIBS.INSTANCE);
+    TaskProvider<PruneTask> pruning = project.getTasks().register(
+        variant.computeTaskName("tarePrune", "NativeLibs"), PruneTask.class, task -> {
+          describe(task, "Removes the ML kernels that the app's models do not use.", variant, "prune");
+          task.getManifest().set(artifacts.get(SingleArtifact.MERGED_MANIFEST.INSTANCE));
+          task.getAssets().from(
+              artifacts.get(SingleArtifact.ASSETS.INSTANCE), foldersOfOtherModules("assets"));
+          task.getResources().from(variant.getSources().getRes().getAll(),
+              dependencies(variant, "android-res"), foldersOfOtherModules("res"));
+          task.getJavaResources().from(variant.getSources().getResources().getAll());
+          task.getAbis().set(packedAbis(variant));
+          task.getDrop().set(settings.getDrop());
+          task.getVerify().set(settings.getVerify());
+          task.getDevice().set(settings.getDevice());
+          task.getArguments().set(settings.getPruneArguments());
+        });
+    artifacts.forScope(ScopedArtifacts.Scope.ALL)
+        .use(pruning)
+        .toGet(ScopedArtifact.CLASSES.INSTANCE, PruneTask::getJars, PruneTask::getClassFolders);
+    transform(
+        artifacts.use(pruning).wiredWithDirectories(PruneTask::getLibraries, PruneTask::getPrunedLibraries),
+        SingleArtifact.MERGED_NATIVE_LIBS.INSTANCE);
   }
 
   /**
-   * The Android plugin transforms this artifact like any other, though its type does not say so. No other step
-   * sees the libraries of both the dependencies and jniLibs. Were the transform ever ignored, they would only
-   * stay whole.
+   * The Android plugin transforms this artifact like any other, though its type does not say so. No other
+   * step sees the libraries of both the dependencies and jniLibs. Were the transform ever ignored, they would
+   * only stay whole.
    */
   @SuppressWarnings("unchecked")
-  private static <T extends Artifact.Single<Directory> & Artifact.Transformable> void transform(InAndOutDirectoryOperationRequest<?> request, Artifact.Single<Directory> artifact) {
+  private static <T extends Artifact.Single<Directory> & Artifact.Transformable> void transform(
+      InAndOutDirectoryOperationRequest<?> request, Artifact.Single<Directory> artifact) {
     request.toTransform((T) artifact);
   }
 
   private static FileCollection dependencies(ApplicationVariant variant, String type) {
-    return variant.getRuntimeConfiguration().getIncoming().artifactView(view -> view.getAttributes().attribute(ArtifactTypeDefinition.ARTIFACT_TYPE_ATTRIBUTE, type)).getFiles();
+    return variant.getRuntimeConfiguration()
+        .getIncoming()
+        .artifactView(
+            view -> view.getAttributes().attribute(ArtifactTypeDefinition.ARTIFACT_TYPE_ATTRIBUTE, type))
+        .getFiles();
   }
 
   /** Asset packs and features are built after the app, and so offer it nothing but their sources. */
@@ -97,8 +119,10 @@ final class AppWiring {
     modules.addAll(android.getDynamicFeatures());
     List<File> folders = new ArrayList<>();
     for (String module : modules) {
-      File[] sourceSets = new File(project.project(module).getProjectDir(), "src").listFiles(each -> !each.getName().matches("(test|androidTest).*"));
-      for (File sourceSet : sourceSets == null ? new File[0] : sourceSets) folders.add(new File(sourceSet, name));
+      File[] sourceSets = new File(project.project(module).getProjectDir(), "src")
+                              .listFiles(each -> !each.getName().matches("(test|androidTest).*"));
+      for (File sourceSet : sourceSets == null ? new File[0] : sourceSets)
+        folders.add(new File(sourceSet, name));
     }
     folders.sort(null);
     return folders;
@@ -107,7 +131,8 @@ final class AppWiring {
   private Set<String> packedAbis(ApplicationVariant variant) {
     Set<String> abis = new TreeSet<>(android.getDefaultConfig().getNdk().getAbiFilters());
     abis.addAll(android.getBuildTypes().getByName(variant.getBuildType()).getNdk().getAbiFilters());
-    for (var flavor : variant.getProductFlavors()) abis.addAll(android.getProductFlavors().getByName(flavor.getSecond()).getNdk().getAbiFilters());
+    for (var flavor : variant.getProductFlavors())
+      abis.addAll(android.getProductFlavors().getByName(flavor.getSecond()).getNdk().getAbiFilters());
     return abis;
   }
 }

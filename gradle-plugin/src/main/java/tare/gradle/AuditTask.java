@@ -67,18 +67,22 @@ public abstract class AuditTask extends TareTask {
       if (text.exitCode() != 0) {
         failures.add(file.getName() + " failed its audit:\n" + text.out() + text.err() + link);
       } else {
-        getLogger().lifecycle("tare: {}: {} {}", file.getName(), text.out().lines().findFirst().orElse(""), link);
+        getLogger().lifecycle(
+            "tare: {}: {} {}", file.getName(), text.out().lines().findFirst().orElse(""), link);
       }
     }
-    if (!failures.isEmpty()) throw new GradleException(String.join("\n", failures));
+    if (!failures.isEmpty())
+      throw new GradleException(String.join("\n", failures));
   }
 
   private List<String> arguments(File file, String format) {
     List<String> words = command("audit", file.getName());
     for (String budget : getBudgets().get()) words.add("--budget=" + budget);
     for (String rule : getSuppress().get()) words.add("--suppress=" + rule);
-    if (getBudgetFile().isPresent()) words.add("--budget-file=" + getBudgetFile().get());
-    if (getBaseline().isPresent()) words.add("--baseline=" + getBaseline().get());
+    if (getBudgetFile().isPresent())
+      words.add("--budget-file=" + getBudgetFile().get());
+    if (getBaseline().isPresent())
+      words.add("--baseline=" + getBaseline().get());
     words.add(format);
     return words;
   }

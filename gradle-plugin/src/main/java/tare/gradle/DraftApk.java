@@ -16,8 +16,8 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
 /**
- * What the app is about to be packed from, as one archive. tare takes it for the whole app, and so looks in it
- * for models and for signs of more, as it would in the APK.
+ * What the app is about to be packed from, as one archive. tare takes it for the whole app, and so looks in
+ * it for models and for signs of more, as it would in the APK.
  */
 final class DraftApk implements Closeable {
   private final ZipOutputStream zip;
@@ -31,7 +31,8 @@ final class DraftApk implements Closeable {
   /** A name that is taken gets a folder of its own, since either file may be the one that ships. */
   void add(String name, Path file) throws IOException {
     int last = name.lastIndexOf('/') + 1;
-    ZipEntry entry = new ZipEntry(names.add(name) ? name : name.substring(0, last) + names.size() + "/" + name.substring(last));
+    ZipEntry entry = new ZipEntry(
+        names.add(name) ? name : name.substring(0, last) + names.size() + "/" + name.substring(last));
     names.add(entry.getName());
     entry.setTime(0); // the same files make the same archive, which tare's cache then knows
     zip.putNextEntry(entry);
@@ -40,12 +41,14 @@ final class DraftApk implements Closeable {
 
   /** The files under a folder, if it exists, whose paths from there pass the test. */
   void addTree(String prefix, File folder, Predicate<String> isWanted) throws IOException {
-    if (!folder.isDirectory()) return;
+    if (!folder.isDirectory())
+      return;
     Path root = folder.toPath();
     try (Stream<Path> files = Files.walk(root, FileVisitOption.FOLLOW_LINKS)) {
       for (Path file : files.filter(Files::isRegularFile).sorted().toList()) {
         String name = root.relativize(file).toString().replace(File.separatorChar, '/');
-        if (isWanted.test(name)) add(prefix + name, file);
+        if (isWanted.test(name))
+          add(prefix + name, file);
       }
     }
   }

@@ -30,29 +30,24 @@ import org.gradle.api.tasks.TaskAction;
 /** Prunes a variant's native libraries, after they are merged and before they are packed. */
 @CacheableTask
 public abstract class PruneTask extends TareTask {
-  private static final String WAYS_ON = """
-      In a build file, those flags are settings:
-        tare {
-            models.from("path/to/model.tflite")  // --model
-            allModels = true                     // --all-models
-            device = ""                          // --device
-            verify = false                       // --no-verify
-            pruneArguments = listOf("--abi=arm64-v8a")  // any other
-        }""";
+  private static final String WAYS_ON = "" "
+      In a build file,
+                              those flags are settings : tare {
+    models.from("path/to/model.tflite") // --model
+        allModels = true // --all-models
+        device = "" // --device
+        verify = false // --no-verify
+        pruneArguments = listOf("--abi=arm64-v8a") // any other
+  }
+  "" ";
 
-  /** It holds lib/ABI/. */
-  @InputFiles
-  @PathSensitive(PathSensitivity.RELATIVE)
-  public abstract DirectoryProperty getLibraries();
+      /** It holds lib/ABI/. */
+      @InputFiles @PathSensitive(PathSensitivity.RELATIVE) public abstract DirectoryProperty getLibraries();
 
-  @InputFile
-  @PathSensitive(PathSensitivity.NONE)
-  public abstract RegularFileProperty getManifest();
+  @InputFile @PathSensitive(PathSensitivity.NONE) public abstract RegularFileProperty getManifest();
 
   /** Folders: the variant's own, and those of its asset packs and features. */
-  @InputFiles
-  @PathSensitive(PathSensitivity.RELATIVE)
-  public abstract ConfigurableFileCollection getAssets();
+  @InputFiles @PathSensitive(PathSensitivity.RELATIVE) public abstract ConfigurableFileCollection getAssets();
 
   /** Folders like res/, of which only raw/ can hold a model. */
   @InputFiles
@@ -97,7 +92,8 @@ public abstract class PruneTask extends TareTask {
         throw new GradleException("The libraries were not pruned:\n" + answer.err() + WAYS_ON);
       getFiles().sync(copy -> copy.from(getLibraries()).into(getPrunedLibraries()));
       if (!hasNoRuntime)
-        getFiles().copy(copy -> copy.from(getArchives().zipTree(pruned)).include("lib/**").into(getPrunedLibraries()));
+        getFiles().copy(
+            copy -> copy.from(getArchives().zipTree(pruned)).include("lib/**").into(getPrunedLibraries()));
       report(answer, hasNoRuntime);
     } finally {
       getFiles().delete(large -> large.delete(draft, pruned));
@@ -108,12 +104,15 @@ public abstract class PruneTask extends TareTask {
     Set<String> abis = getAbis().get();
     try (DraftApk draft = new DraftApk(file)) {
       draft.add("AndroidManifest.xml", getManifest().get().getAsFile().toPath());
-      draft.addTree("", getLibraries().get().getAsFile(), name -> abis.isEmpty() || abis.stream().anyMatch(abi -> name.startsWith("lib/" + abi + "/")));
+      draft.addTree("", getLibraries().get().getAsFile(),
+          name -> abis.isEmpty() || abis.stream().anyMatch(abi -> name.startsWith("lib/" + abi + "/")));
       for (File folder : getAssets()) draft.addTree("assets/", folder, name -> true);
       for (File folder : getResources()) draft.addTree("res/", folder, name -> name.startsWith("raw"));
       for (File folder : getJavaResources()) draft.addTree("resources/", folder, name -> true);
-      for (Directory folder : getClassFolders().get()) draft.addTree("classes/", folder.getAsFile(), name -> true);
-      for (RegularFile jar : getJars().get()) draft.add("libs/" + jar.getAsFile().getName(), jar.getAsFile().toPath());
+      for (Directory folder : getClassFolders().get())
+        draft.addTree("classes/", folder.getAsFile(), name -> true);
+      for (RegularFile jar : getJars().get())
+        draft.add("libs/" + jar.getAsFile().getName(), jar.getAsFile().toPath());
     }
   }
 
@@ -121,16 +120,20 @@ public abstract class PruneTask extends TareTask {
     List<String> words = command("prune", draft.getName());
     words.add("--output=" + pruned.getName());
     for (String part : getDrop().get()) words.add("--drop=" + part);
-    if (!getVerify().get()) words.add("--no-verify");
-    if (getVerify().get() && getDevice().isPresent()) words.add(getDevice().get().isEmpty() ? "--device" : "--device=" + getDevice().get());
+    if (!getVerify().get())
+      words.add("--no-verify");
+    if (getVerify().get() && getDevice().isPresent())
+      words.add(getDevice().get().isEmpty() ? "--device" : "--device=" + getDevice().get());
     words.addAll(getArguments().get());
     return words;
   }
 
   /** The sizes of the draft, which tare prints first, are not the app's. */
   private void report(Answer answer, boolean hasNoRuntime) throws IOException {
-    String text = hasNoRuntime ? "There is no ML runtime to prune.\n" : answer.out().substring(answer.out().indexOf("  library"));
-    for (String line : answer.err().lines().filter(each -> each.startsWith("tare: warning")).toList()) text += line + "\n";
+    String text = hasNoRuntime ? "There is no ML runtime to prune.\n"
+                               : answer.out().substring(answer.out().indexOf("  library"));
+    for (String line : answer.err().lines().filter(each -> each.startsWith("tare: warning")).toList())
+      text += line + "\n";
     Files.writeString(getReports().get().file("prune.txt").getAsFile().toPath(), text);
     getLogger().lifecycle("tare:\n{}", text);
   }

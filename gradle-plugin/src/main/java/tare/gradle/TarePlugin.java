@@ -23,7 +23,8 @@ public class TarePlugin implements Plugin<Project> {
     settings.getExecutable().convention(providers.gradleProperty("tare.executable").orElse("tare"));
 
     File folder = project.getProjectDir();
-    Provider<File> program = settings.getExecutable().zip(providers.environmentVariable("PATH").orElse(""), (name, path) -> findProgram(name, path, folder));
+    Provider<File> program = settings.getExecutable().zip(
+        providers.environmentVariable("PATH").orElse(""), (name, path) -> findProgram(name, path, folder));
     project.getTasks().withType(TareTask.class).configureEach(task -> {
       task.getProgram().from(program);
       task.getModels().from(settings.getModels());
@@ -33,15 +34,18 @@ public class TarePlugin implements Plugin<Project> {
     project.getPluginManager().withPlugin(ANDROID_APP, android -> new AppWiring(project, settings).connect());
     project.afterEvaluate(evaluated -> {
       if (!evaluated.getPluginManager().hasPlugin(ANDROID_APP))
-        throw new GradleException("tare.android belongs in the app's module, beside " + ANDROID_APP + ": only that sees all the models.");
+        throw new GradleException("tare.android belongs in the app's module, beside " + ANDROID_APP
+            + ": only that sees all the models.");
     });
   }
 
   private static File findProgram(String name, String searchPath, File projectFolder) {
-    for (String folder : new File(name).getParent() == null ? searchPath.split(File.pathSeparator) : new String[0]) {
+    for (String folder :
+        new File(name).getParent() == null ? searchPath.split(File.pathSeparator) : new String[0]) {
       for (String ending : new String[] {"", ".exe"}) {
         File file = new File(folder, name + ending);
-        if (file.isFile()) return file.getAbsoluteFile();
+        if (file.isFile())
+          return file.getAbsoluteFile();
       }
     }
     return projectFolder.toPath().resolve(name).toFile();

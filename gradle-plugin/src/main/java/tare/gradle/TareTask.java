@@ -29,13 +29,9 @@ public abstract class TareTask extends DefaultTask {
   protected record Answer(int exitCode, String out, String err) {}
 
   /** One file, which need not exist: {@link #checkProgram} has the message for that. */
-  @InputFiles
-  @PathSensitive(PathSensitivity.NONE)
-  public abstract ConfigurableFileCollection getProgram();
+  @InputFiles @PathSensitive(PathSensitivity.NONE) public abstract ConfigurableFileCollection getProgram();
 
-  @InputFiles
-  @PathSensitive(PathSensitivity.RELATIVE)
-  public abstract ConfigurableFileCollection getModels();
+  @InputFiles @PathSensitive(PathSensitivity.RELATIVE) public abstract ConfigurableFileCollection getModels();
 
   @Input public abstract Property<Boolean> getAllModels();
 
@@ -51,19 +47,23 @@ public abstract class TareTask extends DefaultTask {
       own.load(stream);
     }
     String wanted = own.getProperty("version");
-    String remedy = "Put tare " + wanted + " on the PATH, or give its path as tare.executable in gradle.properties.";
+    String remedy =
+        "Put tare " + wanted + " on the PATH, or give its path as tare.executable in gradle.properties.";
     File program = getProgram().getSingleFile();
-    if (!program.isFile() || !program.canExecute()) throw new GradleException("There is no program " + program + ". " + remedy);
+    if (!program.isFile() || !program.canExecute())
+      throw new GradleException("There is no program " + program + ". " + remedy);
     String found = run(getTemporaryDir(), List.of("--version")).out().strip();
     if (!found.startsWith("tare " + wanted.substring(0, wanted.lastIndexOf('.') + 1)))
-      throw new GradleException(program + " says that it is \"" + found + "\", which this plugin cannot drive. " + remedy);
+      throw new GradleException(
+          program + " says that it is \"" + found + "\", which this plugin cannot drive. " + remedy);
   }
 
   /** The command, and what it must know of the models. */
   protected List<String> command(String name, String input) {
     List<String> words = new ArrayList<>(List.of(name, input));
     for (File model : getModels()) words.add("--model=" + model);
-    if (getAllModels().get()) words.add("--all-models");
+    if (getAllModels().get())
+      words.add("--all-models");
     return words;
   }
 

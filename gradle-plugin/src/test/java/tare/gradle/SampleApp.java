@@ -21,16 +21,19 @@ record SampleApp(Path folder) {
     Path sample = ROOT.resolve("samples/gradle-app");
     try (Stream<Path> files = Files.walk(sample)) {
       for (Path file : files.filter(Files::isRegularFile).map(sample::relativize).toList()) {
-        if (file.toString().matches("(build|\\.gradle|\\.kotlin|src/main/assets)/.*")) continue;
+        if (file.toString().matches("(build|\\.gradle|\\.kotlin|src/main/assets)/.*"))
+          continue;
         Files.createDirectories(folder.resolve(file).getParent());
         Files.copy(sample.resolve(file), folder.resolve(file));
       }
     }
     SampleApp app = new SampleApp(folder);
     String repository = new File(System.getProperty("repository")).toURI().toString();
-    app.replace("settings.gradle.kts", "includeBuild(\"../../gradle-plugin\")", "repositories.maven(\"" + repository + "\")");
+    app.replace("settings.gradle.kts", "includeBuild(\"../../gradle-plugin\")",
+        "repositories.maven(\"" + repository + "\")");
     app.append("settings.gradle.kts", "buildCache.local.directory = file(\"cache\")");
-    app.replace("build.gradle.kts", "id(\"tare.android\")", "id(\"tare.android\") version \"" + System.getProperty("version") + "\"");
+    app.replace("build.gradle.kts", "id(\"tare.android\")",
+        "id(\"tare.android\") version \"" + System.getProperty("version") + "\"");
     // So that a test can change the settings without the cost of compiling Kotlin.
     app.append("build.gradle.kts", "apply(from = \"more.gradle\")");
     app.configure("");
@@ -61,7 +64,7 @@ record SampleApp(Path folder) {
   }
 
   void configure(String groovy) throws IOException {
-    write("more.gradle", groovy);
+    write("more.gradle", groovy + "\nnull"); // Gradle takes no note of an empty script
   }
 
   Path add(String file, String corpusName) throws IOException {
@@ -76,8 +79,12 @@ record SampleApp(Path folder) {
   }
 
   GradleRunner gradle(String... arguments) {
-    List<String> words = new ArrayList<>(List.of("-Ptare.executable=" + ROOT.resolve("build/tare"), "-PandroidPlugin=" + System.getProperty("androidPlugin")));
+    List<String> words = new ArrayList<>(List.of("-Ptare.executable=" + ROOT.resolve("build/tare"),
+        "-PandroidPlugin=" + System.getProperty("androidPlugin")));
     words.addAll(List.of(arguments));
-    return GradleRunner.create().withProjectDir(folder.toFile()).withTestKitDir(new File(System.getProperty("gradleHome"))).withArguments(words);
+    return GradleRunner.create()
+        .withProjectDir(folder.toFile())
+        .withTestKitDir(new File(System.getProperty("gradleHome")))
+        .withArguments(words);
   }
 }

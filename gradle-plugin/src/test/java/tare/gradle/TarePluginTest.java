@@ -48,9 +48,7 @@ class TarePluginTest {
     app.configure("");
   }
 
-  private static void assertSays(String wanted, String text) {
-    assertTrue(text.contains(wanted), text);
-  }
+  private static void assertSays(String wanted, String text) { assertTrue(text.contains(wanted), text); }
 
   @Test
   @Order(1)
@@ -58,12 +56,14 @@ class TarePluginTest {
     byte[] pruned = app.member(APK, LIBRARY);
     assertTrue(pruned.length < original.length / 2);
     assertArrayEquals(pruned, app.member(BUNDLE, "base/" + LIBRARY));
-    assertEquals(2, app.read(PRUNE_REPORT).lines().filter(line -> line.contains("identical on 1 model")).count());
-    assertSays("JNI", app.read(PRUNE_REPORT).lines().filter(line -> line.contains(LIBRARY)).findFirst().orElseThrow());
+    assertEquals(
+        2, app.read(PRUNE_REPORT).lines().filter(line -> line.contains("identical on 1 model")).count());
+    assertSays("Through JNI", app.read(PRUNE_REPORT));
     assertSays("<html", app.read("build/reports/tare/release/apk/faces-release.apk.html"));
     assertSays("org.example.faces", app.read("build/reports/tare/release/bundle/faces-release.aab.json"));
     // tests/e2e/test_bundletool.py reads it.
-    Files.copy(app.folder().resolve(BUNDLE), SampleApp.ROOT.resolve("build/gradle-app.aab"), StandardCopyOption.REPLACE_EXISTING);
+    Files.copy(app.folder().resolve(BUNDLE), SampleApp.ROOT.resolve("build/gradle-app.aab"),
+        StandardCopyOption.REPLACE_EXISTING);
   }
 
   @Test
@@ -71,7 +71,8 @@ class TarePluginTest {
   void aBuildWithNoChangeDoesNoWork() throws IOException {
     BuildResult again = app.gradle("assembleRelease", "bundleRelease").build();
     assertSays("Reusing configuration cache", again.getOutput());
-    for (String task : List.of(PRUNE, AUDIT, ":tareAuditReleaseBundle")) assertEquals(UP_TO_DATE, again.task(task).getOutcome());
+    for (String task : List.of(PRUNE, AUDIT, ":tareAuditReleaseBundle"))
+      assertEquals(UP_TO_DATE, again.task(task).getOutcome());
     Files.delete(app.folder().resolve(PRUNE_REPORT));
     assertEquals(FROM_CACHE, app.gradle("assembleRelease", "bundleRelease").build().task(PRUNE).getOutcome());
   }
@@ -94,7 +95,9 @@ class TarePluginTest {
   void theModelsOfAnAssetPackAndOfTheSettingsCount() throws IOException {
     String settings = app.read("settings.gradle.kts");
     app.append("settings.gradle.kts", "include(\":pack\")");
-    app.write("pack/build.gradle", "apply plugin: 'com.android.asset-pack'\nassetPack { packName = 'pack'; dynamicDelivery { deliveryType = 'install-time' } }");
+    app.write("pack/build.gradle",
+        "apply plugin: 'com.android.asset-pack'\nassetPack { packName = 'pack'; dynamicDelivery { "
+        + "deliveryType = 'install-time' } }");
     app.add("pack/src/main/assets/selfie.tflite", "selfie_segmentation.tflite");
     app.add("later/sparse.tflite", "face_detection_full_range_sparse.tflite");
     app.configure("android.assetPacks += ':pack'\ntare { models.from('later'); verify = false }");
@@ -142,8 +145,10 @@ class TarePluginTest {
 
   @Test
   void aMissingOrMismatchedProgramIsNamed() throws IOException {
-    assertSays("There is no program", app.gradle(PRUNE, "-Ptare.executable=absent/tare").buildAndFail().getOutput());
+    assertSays(
+        "There is no program", app.gradle(PRUNE, "-Ptare.executable=absent/tare").buildAndFail().getOutput());
     assertTrue(app.write("old/tare", "#!/bin/sh\necho tare 0.1.0\n").toFile().setExecutable(true));
-    assertSays("\"tare 0.1.0\", which this plugin cannot drive", app.gradle(PRUNE, "-Ptare.executable=old/tare").buildAndFail().getOutput());
+    assertSays("\"tare 0.1.0\", which this plugin cannot drive",
+        app.gradle(PRUNE, "-Ptare.executable=old/tare").buildAndFail().getOutput());
   }
 }

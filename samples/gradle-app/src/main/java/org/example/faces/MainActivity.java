@@ -18,7 +18,8 @@ public class MainActivity extends Activity {
     TextView text = new TextView(this);
     try (Interpreter detector = new Interpreter(model())) {
       detector.run(ByteBuffer.allocateDirect(detector.getInputTensor(0).numBytes()), null);
-      text.setText("The model ran in " + detector.getLastNativeInferenceDurationNanoseconds() / 1000 + " microseconds.");
+      text.setText("The model ran in " + detector.getLastNativeInferenceDurationNanoseconds() / 1000
+          + " microseconds.");
     } catch (IOException error) {
       text.setText(error.toString());
     }
@@ -27,8 +28,9 @@ public class MainActivity extends Activity {
 
   private ByteBuffer model() throws IOException {
     try (AssetFileDescriptor asset = getAssets().openFd("face_detection_short_range.tflite");
-         FileInputStream stream = asset.createInputStream()) {
-      return stream.getChannel().map(FileChannel.MapMode.READ_ONLY, asset.getStartOffset(), asset.getDeclaredLength());
+        FileInputStream stream = asset.createInputStream()) {
+      return stream.getChannel().map(
+          FileChannel.MapMode.READ_ONLY, asset.getStartOffset(), asset.getDeclaredLength());
     }
   }
 }
