@@ -15,7 +15,6 @@ endif()
 
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-install(FILES samples/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/samples)
 install(FILES cli/completions/tare.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME tare)
 install(FILES cli/completions/tare.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions RENAME _tare)
 install(FILES cli/completions/tare.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)

@@ -1,4 +1,4 @@
-// What a team lets through CI. Flags and budget files share one syntax, which docs/budgets.md gives.
+// What a team lets through CI. Flags and budget files share one syntax, which docs/size.md gives.
 #pragma once
 
 #include <optional>

@@ -83,6 +83,15 @@ void add_optional_parts(const Inventory& inventory, const Advice& advice,
     std::vector<OptionalPart> parts = advice.libraries[i].prunable_parts;
     std::erase_if(parts,
                   [](const OptionalPart& part) { return part.runs_by_default || !part.requests.empty(); });
+    // One that any ABI cannot lose would stop the whole run.
+    std::erase_if(parts, [&](const OptionalPart& part) {
+      for (size_t other = 0; other < routes.size(); ++other) {
+        if (routes[other] && inventory.libraries[other].runtime->features.contains({part.name}) &&
+            std::ranges::count(advice.libraries[other].prunable_parts, part.name, &OptionalPart::name) == 0)
+          return true;
+      }
+      return false;
+    });
     for (const OptionalPart& part : parts) names[part.name] = part.component;
     if (!parts.empty()) route->after = without_parts(route->after, parts);
     command = route->command;

@@ -48,7 +48,8 @@ std::optional<Finding> waste_finding(const ModelFile& each, const char* rule, co
                   .fix = "Export or save the model again without that, and check its outputs.",
                   .snippet = remedy(each.model.format->remedies.clean_up),
                   .claims = {{each.index, Claim::Part::code, waste.bytes, waste.download_bytes}},
-                  .is_conditional = true};
+                  .is_conditional = true,
+                  .snippet_place = "a Python script"};
   for (const Weight& weight : each.model.breakdown->weights) {
     if (!is_listed(weight)) continue;
     finding.evidence.push_back(fmt::format("{}: {}{}", weight.name, human_size(weight.bytes),
@@ -86,7 +87,8 @@ std::optional<Finding> float32_weights(const ModelFile& each) {
                   .snippet = remedy(each.model.format->remedies.quantize),
                   .claims = {{each.index, Claim::Part::code, floats / 2,
                               static_cast<uint64_t>(static_cast<double>(floats) / 2 * packing)}},
-                  .is_conditional = true};
+                  .is_conditional = true,
+                  .snippet_place = "a Python script"};
   if (saved_by_int8 > floats / 2)
     finding.evidence.push_back(
         fmt::format("as int8, about {} bytes", with_commas(entry.bytes - saved_by_int8)));

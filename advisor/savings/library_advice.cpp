@@ -87,8 +87,9 @@ LibraryAdvice advise_library(const Inventory& inventory, const Library& library,
   const auto price_parts = [&] {
     advice.optional_parts = price_optional_parts(
         inventory, library, exports, coverage.known ? coverage.kept_by_types : std::vector<bool>(), workers);
-    std::ranges::copy_if(advice.optional_parts, std::back_inserter(advice.prunable_parts),
-                         &OptionalPart::can_be_pruned);
+    std::ranges::copy_if(
+        advice.optional_parts, std::back_inserter(advice.prunable_parts),
+        [&](const OptionalPart& part) { return part.can_be_pruned && can_drop_part(library, part.name); });
     std::erase_if(advice.optional_parts, [](const OptionalPart& part) { return part.is_linked; });
   };
   const auto price_ops = [&] {

@@ -51,6 +51,14 @@ void drop_orphans(const Program& program, PrunePlan& plan) try {
 
 }  // namespace
 
+bool can_drop_part(const Library& library, const std::string& name) {
+  Features drop;
+  drop.insert(Feature{name});
+  PrunePlan plan{.is_removed = std::vector<bool>(library.runtime->registrations.size())};
+  drop_parts(library, drop, plan);
+  return plan.stuck_parts.empty();
+}
+
 PrunePlan plan_pruning(const Inventory& inventory, const Library& library, const Needs& needs,
                        const Coverage& coverage, const Features& drop) {
   const std::vector<Registration>& kernels = library.runtime->registrations;

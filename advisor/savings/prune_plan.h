@@ -26,6 +26,9 @@ struct PrunePlan {
   }
 };
 
+// Whether `--drop NAME` finds that part in this build.
+bool can_drop_part(const Library& library, const std::string& name);
+
 // The library has no prune_obstacle(). `drop` may name parts that it does not have.
 PrunePlan plan_pruning(const Inventory& inventory, const Library& library, const Needs& needs,
                        const Coverage& coverage, const Features& drop = {});

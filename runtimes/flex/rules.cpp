@@ -1,4 +1,4 @@
-// The findings about TensorFlow Lite's Flex delegate. docs/flex.md explains them.
+// The findings about TensorFlow Lite's Flex delegate. docs/tensorflow.md explains them.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -12,7 +12,7 @@ namespace tare {
 enum class Outcome { passed, failed, skipped };
 
 struct BuildCheck {
-  std::string name;  // as docs/building.md lists them
+  std::string name;  // as docs/rebuild.md lists them
   Outcome outcome = Outcome::passed;
   std::string detail;
 };

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from test_diff import noise, pack
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "budgets.md").read_text()
+GUIDE = (Path(__file__).parents[2] / "docs" / "size.md").read_text()
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from packing import apk
 from playwright.sync_api import expect, sync_playwright
 
 ARM64 = "lib/arm64-v8a/libtensorflowlite_jni.so"
@@ -192,10 +193,20 @@ def test_what_will_break_comes_first_with_its_fix(make_report, corpus, open_page
     expect(tab.locator(".banner")).to_contain_text("Will break")
     expect(tab.locator(".message", has_text="STABLEHLO_SORT")).to_be_in_viewport()
     expect(tab.locator(".errors .fix")).to_contain_text(report.json["findings"][0]["fix"])
-    expect(tab.locator(".errors .command")).to_contain_text("tare recipe")
     expect(tab.locator('[data-action="rebuild"]')).to_have_count(0)
     tab.get_by_role("link", name="Ops").click()
     assert column(tab, "missing", "name").all_text_contents() == ["STABLEHLO_SORT"]
+
+
+@in_both
+def test_an_error_has_its_command(make_report, corpus, open_page, tmp_path):
+    files = {ARM64: corpus("tflite-2.16.1.aar", ARM64.replace("lib/", "jni/", 1)), "assets/m": corpus(MODEL)}
+    (tmp_path / "a.apk").write_bytes(
+        apk({name: path.read_bytes() for name, path in files.items()}, target_sdk=36)
+    )
+    tab = open_page(make_report("audit", tmp_path / "a.apk", code=1))
+    expect(tab.locator(".errors .command")).to_contain_text("tare prune")
+    expect(tab.locator(".errors .command")).to_be_in_viewport()
 
 
 @in_both
@@ -250,7 +261,7 @@ def test_the_map_has_no_dead_ends(app, open_page):
 @in_both
 def test_a_tile_leaves_the_measure_of_savings_alone(app, open_page):
     tab = open_page(app)
-    tab.locator(".tile", has_text="classes.dex").click(position={"x": 8, "y": 8})
+    tab.locator(".tile", has_text="x86_64").click(position={"x": 8, "y": 8})
     tab.get_by_role("link", name="Savings").click()
     expect(tab.get_by_role("button", name="Download")).to_have_attribute("aria-pressed", "true")
 

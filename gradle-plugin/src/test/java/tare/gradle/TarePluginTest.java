@@ -97,7 +97,7 @@ class TarePluginTest {
     app.append("settings.gradle.kts", "include(\":pack\")");
     app.write("pack/build.gradle",
         "apply plugin: 'com.android.asset-pack'\nassetPack { packName = 'pack'; dynamicDelivery { "
-        + "deliveryType = 'install-time' } }");
+            + "deliveryType = 'install-time' } }");
     app.add("pack/src/main/assets/selfie.tflite", "selfie_segmentation.tflite");
     app.add("later/sparse.tflite", "face_detection_full_range_sparse.tflite");
     app.configure("android.assetPacks += ':pack'\ntare { models.from('later'); verify = false }");
