@@ -227,6 +227,7 @@ CommandLine::CommandLine()
           "Accounts for every byte of an Android release, and finds its unused ML kernels.", "tare")) {
   app_->set_version_flag("--version", "tare " TARE_VERSION);
   app_->require_subcommand(1);
+  app_->allow_windows_style_options(false);  // a path may start with a slash there too
   app_->footer(overview);
   app_->formatter(std::make_shared<PlainHelp>());
 }

@@ -1,20 +1,24 @@
 # cmake --install and CPack. The program holds its own templates, viewer and runners, and LLVM is linked into it.
 include(GNUInstallDirs)
 
-install(TARGETS tare RUNTIME_DEPENDENCY_SET libraries)
 
 # Libraries that a system may lack, or have in another version, go into a private folder, so that one package
 # serves Debian and Ubuntu alike. A distribution's packager turns this off.
 option(TARE_BUNDLE "Install the shared libraries that tare needs beside it" ON)
 if(TARE_BUNDLE AND CMAKE_SYSTEM_NAME STREQUAL Linux)
   set(private lib/tare)
+  install(TARGETS tare RUNTIME_DEPENDENCY_SET libraries)
   set_target_properties(tare PROPERTIES INSTALL_RPATH $ORIGIN/../${private})
   install(RUNTIME_DEPENDENCY_SET libraries DESTINATION ${private}
           PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+|z)\\.so")
+else()
+  install(TARGETS tare)
 endif()
 
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+# To serve as an included build.
+install(DIRECTORY gradle-plugin/ DESTINATION ${CMAKE_INSTALL_DATADIR}/tare/gradle-plugin REGEX "/(build|\\.gradle|test)$" EXCLUDE)
 install(FILES cli/completions/tare.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME tare)
 install(FILES cli/completions/tare.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions RENAME _tare)
 install(FILES cli/completions/tare.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
@@ -28,7 +32,13 @@ foreach(package IN LISTS packages)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party RENAME ${package} OPTIONAL)
 endforeach()
 
-set(CPACK_GENERATOR TGZ DEB)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  set(CPACK_GENERATOR TGZ DEB)
+elseif(WIN32)
+  set(CPACK_GENERATOR ZIP)
+else()
+  set(CPACK_GENERATOR TGZ)
+endif()
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Size analyzer and ML runtime slimmer for Android releases")
 set(CPACK_PACKAGE_DESCRIPTION "tare accounts for every byte of an APK, AAB, AAR or native library, and finds

@@ -52,7 +52,7 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: tare-${{ matrix.system }}
-          path: build/${{ matrix.system }}/packages/tare-*
+          path: build/${{ matrix.system }}/packages/tare-*.*
 
   # Each package, on its own system, must prune the demo's app into one that passes its audit.
   test:

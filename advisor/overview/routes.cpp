@@ -170,7 +170,13 @@ void add_commands(std::vector<Finding>& findings, const Inventory& inventory, co
   for (Finding& finding : findings) {
     const auto library = std::ranges::find(inventory.libraries, finding.path, &Library::path);
     if (library == inventory.libraries.end() || !library->runtime) continue;
-    const std::optional<Route>& pruning = routes.pruned[library - inventory.libraries.begin()];
+    const size_t index = library - inventory.libraries.begin();
+    const std::optional<Route>& pruning = routes.pruned[index];
+    if (const std::optional<Route>& route = pruning ? pruning : routes.rebuilt[index];
+        finding.rule == "unused-ops") {
+      finding.is_conditional |= !route;
+      if (route && !route->needs_models) finding.snippet = route->command;
+    }
     if (finding.rule == "page-size-16k" && large_page_fault(*library->image) && pruning &&
         !pruning->needs_models && !library->runtime->embedded) {
       finding.fix = "Prune it, which also links it for 16 KB pages, or update it.";

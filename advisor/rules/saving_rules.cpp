@@ -18,7 +18,7 @@ std::optional<Finding> unused_ops(const RuntimeRuleInput& input) {
   const std::optional<Saving> saving = saving_of(input.library, input.advice);
   const std::string message =
       fmt::format("No model needs {} of its {}{}", with_commas(unused), count_of(ops.size(), "op"),
-                  saving ? "; a build without them is " + smaller_by(*saving) : "");
+                  saving ? ", whose own code takes " + human_size(saving->bytes) : "");
   const std::string fix =
       input.runtime.embedded ? "The runtime is linked into this library. Prune it with --library, or have "
                                "its own build take the op list that tare recipe writes."

@@ -93,7 +93,7 @@ Removal KernelPrices::remove_all_but(const std::vector<bool>& kept) {
   for (const uint32_t atom : kernel_atoms_) {
     if (removal.is_removed[atom]) removed[program_.atoms[atom].section] += program_.file_size_of(atom);
   }
-  removal.bytes = std::min(shrinkage(*program_.image, removed), program_.image->file.bytes.size());
+  removal.bytes = std::min<uint64_t>(shrinkage(*program_.image, removed), program_.image->file.bytes.size());
   return removal;
 }
 

@@ -88,8 +88,8 @@ void add_breakdown(Model& model, Bytes file, const Limits& limits) {
   if (!model.readable || model.format->list_weights == nullptr) return;
   const Bytes rest = file.subspan(model.location.offset.value_or(0));
   try {
-    model.breakdown = std::make_shared<const ModelBytes>(
-        account_for(model.format->list_weights(rest.first(std::min(model.bytes, rest.size())), limits)));
+    model.breakdown = std::make_shared<const ModelBytes>(account_for(
+        model.format->list_weights(rest.first(std::min<uint64_t>(model.bytes, rest.size())), limits)));
   } catch (const Error&) {
     model.breakdown.reset();
   }

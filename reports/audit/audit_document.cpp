@@ -45,10 +45,12 @@ class AuditWriter {
     write_health();
     add(plan_document(overview_));
     write_sizes();
-    add(runtimes_document(inventory_, advice_, overview_.routes, shows_all_));
+    add(runtimes_document(inventory_, advice_, overview_, shows_all_));
     add(other_stacks_document(inventory_));
     write_models();
     write_findings();
+    if (const auto& unchecked = overview_.verdict.unchecked; !unchecked.empty())
+      line({{"Not looked at: " + join(unchecked, "; ") + ".", Tone::faint}});
     return std::move(document_);
   }
 
@@ -132,8 +134,6 @@ class AuditWriter {
       for (size_t i = 0; i < std::min(errors.size(), most(4)); ++i) write_group(errors[i]);
       note_rest(errors.size(), most(4), "more error");
     }
-    if (!verdict.unchecked.empty())
-      line({{"Not looked at: " + join(verdict.unchecked, "; ") + ".", Tone::faint}});
   }
 
   void write_sizes() {

@@ -64,7 +64,7 @@ Document plan_document(const Overview& overview) {
   document.emplace_back(steps_table(*overview.today, overview.actions));
   for (size_t i = 1; i < overview.actions.size(); ++i) {
     std::vector<Text> way = how_to(overview.actions[i]);
-    way.insert(way.begin(), Text(fmt::format("{}. ", i + 1), Tone::faint));
+    way.insert(way.begin(), Text(fmt::format("Step {}: ", i + 1), Tone::faint));
     document.emplace_back(Line{std::move(way), 2});
   }
   return document;

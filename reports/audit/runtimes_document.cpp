@@ -121,10 +121,15 @@ void write_kept(const Coverage& coverage, Document& document) {
                              2});
 }
 
-void write_details(size_t index, const Inventory& inventory, const Advice& advice, const Routes& routes,
+void write_details(size_t index, const Inventory& inventory, const Advice& advice, const Overview& overview,
                    bool shows_all, Document& document) {
+  const Routes& routes = overview.routes;
   const LibraryAdvice& own = advice.libraries[index];
   if (routes.pruned[index]) write_parts(inventory.libraries[index], own, document);
+  if (const std::optional<Route>& rebuild = routes.rebuilt[index];
+      rebuild && !rebuild->needs_models &&
+      std::ranges::count(overview.actions, rebuild->command, &Action::command) == 0)
+    document.emplace_back(Line{{{"To rebuild it: ", Tone::faint}, code(rebuild->command)}, 2});
   if (shows_all && routes.rebuilt[index]) write_ladder(own.ladder, document);
   write_largest_unused(own, shows_all ? 20 : 3, document);
   write_kept(own.coverage, document);
@@ -132,7 +137,7 @@ void write_details(size_t index, const Inventory& inventory, const Advice& advic
 
 }  // namespace
 
-Document runtimes_document(const Inventory& inventory, const Advice& advice, const Routes& routes,
+Document runtimes_document(const Inventory& inventory, const Advice& advice, const Overview& overview,
                            bool shows_all) {
   std::map<std::string, std::vector<size_t>> by_title;
   for (size_t i = 0; i < inventory.libraries.size(); ++i) {
@@ -145,12 +150,12 @@ Document runtimes_document(const Inventory& inventory, const Advice& advice, con
   for (auto& [title, libraries] : by_title) {
     std::ranges::stable_sort(libraries, {}, [&](size_t i) { return inventory.libraries[i].abi; });
     document.emplace_back(Heading{title});
-    document.emplace_back(sizes_table(libraries, inventory, advice, routes));
+    document.emplace_back(sizes_table(libraries, inventory, advice, overview.routes));
     if (auto note = pruned_line(inventory.libraries[libraries.front()]))
       document.emplace_back(std::move(*note));
     const auto priced =
         std::ranges::find_if(libraries, [&](size_t i) { return !advice.libraries[i].ladder.empty(); });
-    if (priced != libraries.end()) write_details(*priced, inventory, advice, routes, shows_all, document);
+    if (priced != libraries.end()) write_details(*priced, inventory, advice, overview, shows_all, document);
   }
   return document;
 }

@@ -153,7 +153,8 @@ std::vector<Model> find_packed_tvm_models(const std::string& path, const Image& 
     for (const uint64_t offset : after_string(bytes, kind)) {
       // A runtime's own tables may hold the name too. Both kinds of content start with a length.
       constexpr size_t length = sizeof(uint64_t);
-      const std::string_view content = as_text(bytes).substr(std::min(offset + length, bytes.size()));
+      const std::string_view content =
+          as_text(bytes).substr(std::min<uint64_t>(offset + length, bytes.size()));
       const bool is_program = !content.empty() && content.substr(1).starts_with(program_magic);
       if (!is_program && !(kind.starts_with("Graph") && content.starts_with('{'))) continue;
       const Location place{path, is_program ? offset + length : offset};

@@ -286,7 +286,5 @@ def test_the_audit_promises_what_its_recipe_states(tare, corpus, tmp_path, aar, 
     inputs = [corpus(aar), "--abi", "arm64-v8a", "--model", corpus(model)]
     tare("recipe", *inputs, "-o", tmp_path / "recipe")
     (original,) = json.loads((tmp_path / "recipe/recipe.json").read_text())["runtimes"][0]["originals"]
-    (rebuild,) = (
-        each for each in tare.json("audit", *inputs)["overview"]["actions"] if each["id"] == "rebuild"
-    )
-    assert rebuild["bytes"] == original["bytes"] - original["expected"]["bytes_after"]
+    promised = [each["rebuild"] for each in tare.json("audit", *inputs)["libraries"] if each["runtime"]]
+    assert [each["bytes_after"] for each in promised] == [original["expected"]["bytes_after"]]

@@ -27,8 +27,8 @@ def app(corpus, tmp_path_factory):
 def test_the_verdict_leads_and_all_fits_one_screen(tare, app):
     lines = tare("audit", app.name, cwd=app.parent).stdout.splitlines()
     assert [line.split(".")[0].split(":")[0] for line in lines[:3]] == ["No errors", "Can save", "Next"]
-    assert "on arm64-v8a" in lines[1]
-    assert len(lines) <= 26
+    assert f"of the {app.stat().st_size / 1e6:.2f} MB file" in lines[1]
+    assert len(lines) <= 30
     assert max(map(len, lines)) <= 110
 
 

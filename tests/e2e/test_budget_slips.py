@@ -103,7 +103,8 @@ def test_a_misspelt_rule_is_refused(tare: Tare, app: Path, tmp_path: Path) -> No
 
 def test_every_documented_rule_can_be_suppressed(tare: Tare, app: Path) -> None:
     guide = (ROOT / "docs/findings.md").read_text().split("## Savings")[0]
-    rules = re.findall(r"^\| `([a-z0-9-]+)` \|", guide, re.MULTILINE)
+    cells = re.findall(r"^\| (`.*?`) \|", guide, re.MULTILINE)
+    rules = re.findall(r"`([a-z0-9-]+)`", " ".join(cells))
     assert "missing-op" in rules
     assert tare.json("audit", app, "--suppress", ",".join(rules))["findings"] == []
 

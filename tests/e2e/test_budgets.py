@@ -188,3 +188,16 @@ def test_the_guides_workflow(tare, apps, tmp_path):
     assert (run("Check", apps[0]), run("Save", apps[0]), run("Check", apps[0])) == (0, 0, 0)
     assert run("Check", apps[1]) == 1
     assert "`assets/weights` grew by" in (tmp_path / "size.md").read_text()
+
+
+def test_the_github_action_writes_the_summary(tare, apps, tmp_path):
+    script = Path(__file__).parents[2] / ".github/actions/audit/audit.sh"
+    summary = tmp_path / "summary.md"
+    environment = os.environ | {
+        "TARE": str(tare.program),
+        "APP": str(apps[0]),
+        "GITHUB_STEP_SUMMARY": str(summary),
+    }
+    for arguments, code in (("", 0), ("--budget\r\n  path * = 1 KB\n", 1)):
+        assert subprocess.call([script], env=environment | {"ARGUMENTS": arguments}) == code
+    assert "Over budget" in summary.read_text()

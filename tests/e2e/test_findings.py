@@ -20,7 +20,7 @@ EXPORTS = SMALL + "".join(
     f"int function_{i}(int x) {{ return x * {i + 7} / (counter + {i}); }}\n" for i in range(300)
 )
 POINTERS = "".join(f'{{"s{i}", {"0, " * (i % 3)}"t{i}"}},' for i in range(1500))
-RELOCATIONS = f"extern const char far[]; const char* table[][4] = {{ {POINTERS} {'{far, far},' * 9} }};"
+RELOCATIONS = f"extern const char far[] __attribute__((weak)); const char* table[][4] = {{ {POINTERS} {'{far, far},' * 9} }};"
 
 
 @pytest.fixture(scope="module")
@@ -234,7 +234,7 @@ def test_model_with_no_runtime(audit, corpus):
 def test_two_runtimes_and_no_model(audit, corpus):
     name = "jni/arm64-v8a/libtensorflowlite_jni.so"
     old, new = (corpus(f"tflite-{version}.aar", name).read_bytes() for version in ("2.14.0", "2.16.1"))
-    report = audit(apk({ARM64: old, "lib/arm64-v8a/libb.so": new}, STORED, min_sdk=21))
+    report = audit(apk({ARM64: old, "lib/arm64-v8a/libb.so": new}, STORED))
     (copy,) = found(report, "duplicate-runtime")
     assert (copy["saved_bytes"], copy["conditional"]) == (min(len(old), len(new)), True)
     assert [finding["saved_bytes"] for finding in found(report, "runtime-without-model")] == [
@@ -275,8 +275,7 @@ def test_overlapping_savings_count_once(audit, build):
     assert report["savings"]["bytes"] == len(x86) + saved["unstripped-library", "arm64-v8a"]
     on_arm64, on_x86 = (row["saved_bytes"] for row in report["abis"])
     assert on_arm64 == saved["unstripped-library", "arm64-v8a"]
-    both = saved["unstripped-library", "x86_64"], saved["needless-exports", "x86_64"]
-    assert max(both) < on_x86 <= sum(both)
+    assert on_x86 == saved["unstripped-library", "x86_64"]  # the exports take the library's own build
 
 
 def test_threads_do_not_change_the_findings(audit, build):

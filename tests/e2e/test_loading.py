@@ -141,7 +141,7 @@ def test_public_private_and_vendor_libraries(judge, build):
     declared = '<application><uses-native-library android:name="libOpenCL.so"/></application>'
     assert judge(app("OpenCL", "clFinish", inside=declared), "missing-library") is None
     assert judge(app("OpenCL", "clFinish", target_sdk=30), "missing-library") == "warning"
-    assert judge(app("aaudio", "AAudio_createStreamBuilder"), "needs-newer-android") == "warning"
+    assert judge(app("aaudio", "AAudio_createStreamBuilder", min_sdk=24), "needs-newer-android") == "warning"
     assert judge(app("aaudio", "AAudio_createStreamBuilder", min_sdk=26), "needs-newer-android") is None
 
 

@@ -139,7 +139,7 @@ def test_waste_is_what_the_suggested_command_removes(tare, tmp_path):
 
 @pytest.mark.parametrize("name", ["ch_PP-OCRv4_det_infer.onnx", None])
 def test_float16_and_int8_sizes_are_those_of_the_suggested_command(tare, corpus, tmp_path, name):
-    nodes = [helper.make_node("MatMul", "xa", "t"), helper.make_node("Add", "tb", "y")]
+    nodes = [helper.make_node("MatMul", "xa", "t"), helper.make_node("MatMul", "tb", "y")]
     model = (
         onnx.load(corpus(name))
         if name

@@ -241,15 +241,13 @@ def test_a_stripped_library_shrinks_as_predicted(tare, link, full, slim, log):
     assert rows["double"] == pytest.approx(after["ops"] - after["dtypes"], rel=0.01)
 
 
-def test_the_headline_and_the_totals_count_the_types(tare, full, slim, log):
+def test_the_totals_count_the_types(tare, full, slim, log):
     saved = pytest.approx(full.stat().st_size - slim.stat().st_size, rel=0.05)
-    headline = tare("audit", full, "--ops", log).stdout.splitlines()[1]
-    assert headline.endswith("without the unused ops and types.")
     report = tare.json("audit", full, "--ops", log)
     assert report["savings"]["bytes"] == saved
     # The recipe's compiler flags save more than the two lists.
-    (rebuild,) = (each for each in report["overview"]["actions"] if each["id"] == "rebuild")
-    assert rebuild["bytes"] > report["savings"]["bytes"]
+    (library,) = report["libraries"]
+    assert library["bytes"] - library["rebuild"]["bytes_after"] > report["savings"]["bytes"]
 
 
 def test_only_what_is_sure_to_fail_is_an_error(tare, slim, dense, tmp_path):

@@ -93,6 +93,8 @@ function searchRows(text, view) {
 function listLines(sorted, found) {
   /** @type {Line[]} */
   const lines = [];
+  /** @param {Row} row */
+  const isOnlyMatch = (row) => row.kind === "folder" && found?.matches.size === 1 && found.matches.has(row);
   /** @param {Row} parent @param {number} depth */
   const visit = (parent, depth) => {
     const all = childrenOf(parent);
@@ -100,7 +102,7 @@ function listLines(sorted, found) {
       ? all.filter((row) => found.matches.has(row) || found.leading.has(row))
       : all;
     for (const row of sorted(rows)) {
-      const isOpen = toggled.get(row) ?? found?.leading.has(row) ?? false;
+      const isOpen = toggled.get(row) ?? (found !== null && (found.leading.has(row) || isOnlyMatch(row)));
       lines.push({ row, depth, isOpen });
       if (isOpen) visit(row, depth + 1);
     }

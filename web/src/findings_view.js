@@ -48,7 +48,7 @@ function findingCases(group) {
             finding.evidence.map((fact) => el("li", {}, fact)),
           )
         : null,
-      findingSaving(finding),
+      finding.rule !== "unused-ops" && findingSaving(finding), // the Savings view has what each route gives
     ),
   );
 }

@@ -58,6 +58,7 @@ function typePaint(line) {
 /** A folder takes the colour of the largest thing in it. @param {Row} row @param {string} colouring @returns {string} */
 export function paintOf(row, colouring) {
   if (colouring === "change") return ["smaller", "other", "bigger"][Math.sign(changeOf(row)) + 1];
+  if (lineOf(row).some(({ kind }) => kind === "model")) return "model";
   if (colouring === "use" && row.kind !== "folder")
     return lineOf(row).find(({ use }) => use)?.use ?? (row.views?.ops ? "runtime" : "other");
   const largest = row.kind === "folder" && childrenByArea(row, "bytes")[0];

@@ -83,7 +83,7 @@ class Scanner {
   // The table follows the instruction, and ends where its nearest case begins.
   void skip_switch_table(bool has_halfwords) {
     const uint64_t start = here_ + 4 - code_.address;
-    uint64_t size = code_.bytes.size() - std::min(start, code_.bytes.size());
+    uint64_t size = code_.bytes.size() - std::min<uint64_t>(start, code_.bytes.size());
     for (uint64_t at = 0; at + 2 <= size; at += has_halfwords ? 2 : 1) {
       const uint64_t distance =
           2 * (has_halfwords ? load<uint16_t>(code_.bytes, start + at) : code_.bytes[start + at]);
