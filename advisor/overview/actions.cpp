@@ -17,10 +17,10 @@ constexpr std::pair<std::string_view, std::string_view> action_titles[] = {
     {"duplicate-files", "Ship each repeated file once"},
     {"duplicate-runtime", "Ship one copy of the ML runtime"},
     {"extra-abis", "Send each phone only its own libraries"},
-    {"model-without-runtime", "Remove the model, if nothing runs it"},
+    {"model-without-runtime", "Remove the model that nothing seems to run"},
     {"needless-exports", "Hide the library symbols that nothing uses"},
     {"repeated-libcxx", "Share one copy of the C++ library"},
-    {"runtime-without-model", "Remove the ML runtime, if nothing uses it"},
+    {"runtime-without-model", "Remove the ML runtime that has no model"},
     {"unpacked-relocations", "Pack the libraries' relocation tables"},
     {"unstripped-library", "Strip debug symbols from the libraries"},
 };

@@ -78,7 +78,7 @@ AuditVerdict judge(const Inventory& inventory, const Advice& advice) {
     return {Health::unsure, "Check", "a model needs ops that the runtime may not have; see the findings."};
   if (checked == 0) {
     return {Health::unsure, "Not checked",
-            "the ops could not be compared, so no saving is claimed; see the findings."};
+            "no model was compared with the runtime, so no op is called unused; see the findings."};
   }
   if (const Library* twin = unrecognised_twin(inventory))
     return {Health::unsure, "Partly checked",

@@ -219,6 +219,8 @@ class Pruning {
     if (changed) {
       task.reread = check_pruned(library, task.pruned, workers_);
       task.reread->input = library.input;
+      task.reread->app = library.app;
+      task.reread->location = library.location;
     }
     if (!changed && !task.plan.stuck_ops.empty() && task.pruned.note.tare_version.empty())
       throw Error(

@@ -3,9 +3,12 @@
 import json
 import shlex
 import shutil
+import subprocess
+import sys
 import zipfile
 
 import pytest
+from conftest import ROOT, SHARED
 from packing import aar, apk, bundle
 
 FACE = "face_detection_short_range.tflite"
@@ -98,6 +101,24 @@ def test_each_runtime(follow, corpus, tmp_path, runtime, model, first, has_recip
 )
 def test_a_package_with_no_model_is_offered_no_route(follow, corpus, name):
     assert not {"prune", "rebuild"} & actions(follow(corpus(name))).keys()
+
+
+@pytest.mark.parametrize("case", sorted(each.name for each in SHARED.glob("cases/will-not-run/*/")))
+def test_each_app_that_will_not_run_and_its_control(follow, shared, corpus, tmp_path, case):
+    maker = [sys.executable, shared(f"cases/will-not-run/{case}/make.py"), tmp_path / "apps"]
+    subprocess.run([*maker, corpus("task-vision-0.4.4.aar")], cwd=ROOT, check=True)
+    reports = [follow(app) for app in sorted((tmp_path / "apps").glob("*.a[pa][kb]"))]
+    assert reports
+
+
+def test_an_app_whose_jni_library_needs_the_pruned_one(tare, corpus, tmp_path):
+    files = libraries(corpus, "onnxruntime-1.29.0.aar") | {
+        "assets/m": corpus("silero_vad_v5.onnx").read_bytes()
+    }
+    assert "lib/x86_64/libonnxruntime4j_jni.so" in files
+    (tmp_path / "app.apk").write_bytes(apk(files, zipfile.ZIP_STORED))
+    tare("prune", tmp_path / "app.apk", "-o", tmp_path / "pruned.apk", "--no-verify")
+    tare("audit", tmp_path / "pruned.apk")
 
 
 def test_no_command_has_a_placeholder(follow, corpus, tmp_path):
