@@ -14,3 +14,9 @@ if(WIN32)
   # As much stack as a thread has on the other systems.
   target_link_options(tare PRIVATE LINKER:--stack,8388608,--gc-sections)
 endif()
+if(MINGW)
+  set(decoder _ZNKSt7codecvtIwciE5do_inERiPKcS3_RS3_PwS5_RS5_) # std::codecvt<wchar_t, char, mbstate_t>::do_in
+  target_sources(tare PRIVATE windows/utf8_paths.cpp)
+  set_source_files_properties(windows/utf8_paths.cpp PROPERTIES COMPILE_DEFINITIONS DECODER="${decoder}")
+  target_link_options(tare PRIVATE -Wl,--wrap=${decoder})
+endif()

@@ -2,7 +2,6 @@
 #include "advisor/rules/review.h"
 #include "analyzer/output/output.h"
 #include "analyzer/support/error.h"
-#include "analyzer/support/host.h"
 #include "analyzer/support/text.h"
 #include "cli/check_options.h"
 #include "cli/commands.h"
@@ -52,10 +51,8 @@ std::string recipe_inputs(const SharedOptions& options) {
   return command;
 }
 
-Proof proof_of(const Library& library) {
-  if (!is_drivable(library) || runtime_of(library)->runner->runs_only_from_java) return Proof::none;
-  if (host_system == HostSystem::gnu_linux) return Proof::by_itself;
-  return library.android ? Proof::on_a_device : Proof::none;
+bool can_be_run(const Library& library) {
+  return is_drivable(library) && !runtime_of(library)->runner->runs_only_from_java;
 }
 
 ExitCode audit(AuditOptions options) {
@@ -73,7 +70,7 @@ ExitCode audit(AuditOptions options) {
       with_progress("Working out savings", [&] { return review(inventory, review_options, workers); });
 
   const RouteRequest request{recipe_inputs(options), options_to_repeat(options),
-                             with_shared_options({}, options), proof_of};
+                             with_shared_options({}, options), can_be_run};
   Routes routes = find_routes(inventory, advice, request);
   add_commands(advice.findings, inventory, advice, routes, request);
 

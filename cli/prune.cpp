@@ -38,7 +38,8 @@ ExitCode run_prune(const PruneOptions& options) {
   if (!options.skips_cache) request.cache = default_prune_cache();
   if (options.skips_verifying && options.run.device)
     throw Error("--device verifies, so it does not go with --no-verify");
-  const auto device = apply_run_options(options.run, request.job);
+  auto device = apply_run_options(options.run, request.job);
+  if (!device && !options.skips_verifying) device = use_any_device(request.job);
   // Linux runs the other ABIs itself.
   if (host_system != HostSystem::gnu_linux) keep_to_abis_of(device.get(), request.analysis.abis);
   if (device) request.job.timed_runs = VerifyRequest().job.timed_runs;

@@ -1,6 +1,7 @@
 #include "cli/run_options.h"
 
 #include "analyzer/support/error.h"
+#include "analyzer/support/host.h"
 #include "analyzer/support/text.h"
 #include "cli/print.h"
 
@@ -29,6 +30,18 @@ std::unique_ptr<Device> apply_run_options(const RunOptions& options, Job& job) {
   auto device = std::make_unique<Device>(*options.device);
   job.device = device.get();
   return device;
+}
+
+std::unique_ptr<Device> use_any_device(Job& job) {
+  if (host_system == HostSystem::gnu_linux) return nullptr;
+  try {
+    auto device = std::make_unique<Device>("");
+    job.device = device.get();
+    return device;
+  } catch (const Error& error) {
+    tell(fmt::format("No device is used: {}", error.what()));
+    return nullptr;
+  }
 }
 
 void keep_to_abis_of(const Device* device, std::vector<std::string>& abis) {

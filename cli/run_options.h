@@ -23,6 +23,9 @@ void add_run_options(Command& command, Job& job, RunOptions& options);
 // Returns the device, if one was asked for, which must outlive the job. Throws Error for bad usage.
 [[nodiscard]] std::unique_ptr<Device> apply_run_options(const RunOptions& options, Job& job);
 
+// Only Linux runs a library by itself, so elsewhere the one device that is connected serves unasked.
+std::unique_ptr<Device> use_any_device(Job& job);
+
 // Unless `abis` are given, limits them to those that the device runs.
 void keep_to_abis_of(const Device* device, std::vector<std::string>& abis);
 

@@ -50,7 +50,8 @@ Verification verify_with_logs(const VerifyRequest& request, const VerifyOptions&
 ExitCode run(const VerifyOptions& options) {
   VerifyRequest request = options.request;
   request.tolerance = parse_tolerance(options.tolerance);
-  const auto device = apply_run_options(options.run, request.job);
+  auto device = apply_run_options(options.run, request.job);
+  if (!device) device = use_any_device(request.job);
   keep_to_abis_of(device.get(), request.abis);
   request.on_progress = announce_run;
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "advisor/needs/neighbours.h"
 #include "advisor/rules/page_size.h"
 #include "advisor/savings/ladder.h"
 #include "advisor/savings/prune_offer.h"
@@ -45,6 +46,34 @@ bool stops_a_run(const Finding& finding, const Library& library, const Needs& ne
   return std::ranges::count(needs.models, finding.path, &Model::path) != 0;
 }
 
+// A guest runtime runs only beside its host, and so does a model with the guest's ops. Null if it needs none.
+const Runtime* partner_of(const Library& library, const Inventory& inventory) {
+  const Runtime* own = library.runtime->definition;
+  if (own->host != nullptr) return own->host;
+  for (const Runtime* guest : known_runtimes()) {
+    if (guest->host == own && !find_needs(inventory, *guest).ops.empty()) return guest;
+  }
+  return nullptr;
+}
+
+// Adds the flag that verification takes, if any.
+bool can_be_verified(const Library& library, const Inventory& inventory, const Advice& advice,
+                     const RouteRequest& request, std::set<std::string>& flags) {
+  if (std::ranges::any_of(advice.findings, [&](const Finding& each) {
+        return each.rule == "custom-op" && each.path == library.path;
+      }))
+    return false;
+  if (const Runtime* partner = partner_of(library, inventory)) {
+    const std::vector<const Library*> neighbours = neighbours_of(inventory, library);
+    const auto found =
+        std::ranges::find_if(neighbours, [&](const Library* each) { return each->holds(*partner); });
+    if (found == neighbours.end()) return false;
+    if ((*found)->input != library.input)
+      flags.insert(" --with " + shell_path(inventory.inputs[(*found)->input].path));
+  }
+  return request.can_be_run(library);
+}
+
 // One run of `tare prune` takes these libraries, and one that it refuses stops the others.
 void open_pruning(const std::vector<size_t>& taken, const Inventory& inventory, const Advice& advice,
                   const RouteRequest& request, Routes& routes) {
@@ -68,14 +97,14 @@ void open_pruning(const std::vector<size_t>& taken, const Inventory& inventory, 
   std::set<std::string> flags;
   std::set<std::string> larger;
   std::vector<Sign> signs;
-  Proof proof = Proof::by_itself;
+  bool verifies = true;
   for (const size_t i : offered) {
     const Library& library = inventory.libraries[i];
     if (!refused_abis.empty() || !request.recipe.abis.empty())
       flags.insert(" --abi " + shell_path(library.abi));
     if (library.runtime->embedded) larger.emplace(base_name(library.path));
     merge_signs(signs, advice.libraries[i].coverage.signs);
-    proof = std::max(proof, request.proof_of(library));
+    verifies &= can_be_verified(library, inventory, advice, request, flags);
   }
   for (const std::string& name : larger) {
     if (input.kind != InputKind::library) flags.insert(" --library " + shell_path(name));
@@ -83,15 +112,11 @@ void open_pruning(const std::vector<size_t>& taken, const Inventory& inventory, 
   std::vector<std::string> cautions;
   if (!larger.empty())
     cautions.push_back(fmt::format("It is safe only if {} loads no other model.", join(larger, " or ")));
-  if (proof == Proof::on_a_device) cautions.emplace_back("Connect a phone or an emulator first.");
-  if (proof == Proof::none)
-    cautions.emplace_back("tare cannot run this library, so test the result on a device.");
+  if (!verifies)
+    cautions.emplace_back("tare cannot run the models on it here, so test the result on a device.");
   const std::string command =
       fmt::format("tare prune {} -o {}{}{}{}{}", prune_inputs(inventory, input), pruned_name(input),
-                  join(flags, ""), request.options, flags_that_settle(signs),
-                  proof == Proof::none          ? " --no-verify"
-                  : proof == Proof::on_a_device ? " --device"
-                                                : "");
+                  join(flags, ""), request.options, flags_that_settle(signs), verifies ? "" : " --no-verify");
   for (const size_t i : offered)
     routes.pruned[i] = {after_pruning(inventory.libraries[i], *advice.libraries[i].pruning), command,
                         !signs.empty(), join(cautions, " ")};

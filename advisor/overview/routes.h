@@ -24,14 +24,11 @@ struct Routes {
   std::vector<std::optional<Route>> rebuilt;
 };
 
-// How this machine can prove a pruned library.
-enum class Proof { by_itself, on_a_device, none };
-
 struct RouteRequest {
   std::string recipe_inputs;  // the audit's inputs, models and ABIs, as words of a command
   std::string options;        // the others that its figures rest on
   RecipeOptions recipe;
-  std::function<Proof(const Library&)> proof_of;
+  std::function<bool(const Library&)> can_be_run;
 };
 
 Routes find_routes(const Inventory& inventory, const Advice& advice, const RouteRequest& request);

@@ -60,7 +60,11 @@ void make_executable(const fs::path& path) {
 std::error_code move_into_place(const fs::path& from, const fs::path& to) {
   std::error_code error;
   fs::create_directories(to.parent_path(), error);
-  return error ? error : llvm::sys::fs::rename(from.string(), to.string());
+  if (error) return error;
+  // On Windows, LLVM cannot move a folder, and the standard library cannot replace a file that is open.
+  if (!fs::is_directory(from, error)) return llvm::sys::fs::rename(from.string(), to.string());
+  fs::rename(from, to, error);
+  return error;
 }
 
 void refuse_unwritable(const fs::path& path) {

@@ -116,9 +116,8 @@ fs::path describe_phone(std::string_view model, const fs::path& scratch) {
 Machine prepare_machine(const LibraryFile& library, const std::vector<std::string>& sysroots, bool old_cpu,
                         const fs::path& scratch) {
   if (host_system != HostSystem::gnu_linux)
-    return {.obstacle = fmt::format(
-                "only Linux can run it by itself: connect a phone or an emulator for {}, and pass --device",
-                library.abi)};
+    return {.obstacle = fmt::format("only Linux can run it by itself: connect a phone or an emulator for {}",
+                                    library.abi)};
   const EmulatedCpu* cpu = std::ranges::find(cpus, library.abi, &EmulatedCpu::abi);
   if (cpu == std::end(cpus)) {
     return {.obstacle = fmt::format("tare runs libraries for Android's four ABIs, not {}", library.abi)};

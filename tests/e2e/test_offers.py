@@ -111,6 +111,17 @@ def test_each_app_that_will_not_run_and_its_control(follow, shared, corpus, tmp_
     assert reports
 
 
+def test_flex_and_its_base_library_are_offered_with_each_other(tare, corpus, shared):
+    flex, base = corpus("tflite-select-tf-ops-2.14.0.aar"), corpus("tflite-2.14.0.aar")
+    words = ["--abi", "arm64-v8a", "--model", shared("models/tflite/flex_eight_ops.tflite")]
+    commands = [each["prune"]["command"] for each in tare.json("audit", flex, base, *words)["libraries"]]
+    assert [shlex.split(command)[-2:] for command in commands] == [
+        ["--with", str(base)],
+        ["--with", str(flex)],
+    ]
+    assert tare.json("audit", base, *words)["libraries"][0]["prune"]["command"].endswith("--no-verify")
+
+
 def test_an_app_whose_jni_library_needs_the_pruned_one(tare, corpus, tmp_path):
     files = libraries(corpus, "onnxruntime-1.29.0.aar") | {
         "assets/m": corpus("silero_vad_v5.onnx").read_bytes()

@@ -57,7 +57,7 @@ def test_long_and_foreign_paths(windows, corpus, tmp_path):
     relative = str(folder.relative_to(tmp_path)).replace("/", "\\")
     app = f"{relative}\\my app.apk"
     text = windows("audit", app, "--html", f"{relative}\\é.html", cwd=tmp_path).stdout
-    assert f'tare prune "{app}"' in text
+    assert f'tare prune "{folder.relative_to(tmp_path)}/my app.apk"' in text
     assert "\x1b" not in text
     assert "CONV_2D" in (folder / "é.html").read_text()
     assert "--device" in windows("prune", app, "-o", f"{relative}\\out.apk", cwd=tmp_path, code=1).stderr

@@ -30,19 +30,15 @@ import org.gradle.api.tasks.TaskAction;
 /** Prunes a variant's native libraries, after they are merged and before they are packed. */
 @CacheableTask
 public abstract class PruneTask extends TareTask {
-  private static final String WAYS_ON = "" "
-      In a build file,
-                              those flags are settings : tare {
-    models.from("path/to/model.tflite") // --model
-        allModels = true // --all-models
-        device = "" // --device
-        verify = false // --no-verify
-        pruneArguments = listOf("--abi=arm64-v8a") // any other
-  }
-  "" ";
+  private static final String WAYS_ON = "In a build file, those flags are settings of tare { }:\n"
+      + "  --model FILE   models.from(\"FILE\")\n"
+      + "  --all-models   allModels = true\n"
+      + "  --device       device = \"\"\n"
+      + "  --no-verify    verify = false\n"
+      + "  any other      pruneArguments = listOf(\"--abi=arm64-v8a\")";
 
-      /** It holds lib/ABI/. */
-      @InputFiles @PathSensitive(PathSensitivity.RELATIVE) public abstract DirectoryProperty getLibraries();
+  /** It holds lib/ABI/. */
+  @InputFiles @PathSensitive(PathSensitivity.RELATIVE) public abstract DirectoryProperty getLibraries();
 
   @InputFile @PathSensitive(PathSensitivity.NONE) public abstract RegularFileProperty getManifest();
 

@@ -64,7 +64,7 @@ record SampleApp(Path folder) {
   }
 
   void configure(String groovy) throws IOException {
-    write("more.gradle", groovy + "\nnull"); // Gradle takes no note of an empty script
+    write("more.gradle", groovy + "\next.applied = true"); // Gradle takes no note of an empty script
   }
 
   Path add(String file, String corpusName) throws IOException {
