@@ -50,6 +50,7 @@ class LoadChecker {
     for (const std::string_view name : image_.needed) check_needed(name);
     check_imports();
     std::vector<LoadFault> faults;
+    faults.reserve(faults_.size());
     for (auto& [kind, fault] : faults_) faults.push_back(std::move(fault));
     return faults;
   }

@@ -5,7 +5,6 @@
 #include <map>
 
 #include "advisor/needs/ownership.h"
-#include "advisor/recipe/render.h"
 #include "advisor/rules/app_rules.h"
 #include "analyzer/ml/model_bytes.h"
 #include "analyzer/support/text.h"
@@ -32,8 +31,8 @@ std::vector<ModelFile> model_files_of(const Inventory& inventory) {
   return files;
 }
 
-std::optional<std::string> remedy(std::string_view path) {
-  return path.empty() ? std::nullopt : std::optional(std::string(trim(recipe_template(path))));
+std::optional<std::string> remedy(const Model& model, std::string_view path) {
+  return path.empty() ? std::nullopt : std::optional(std::string(trim(file_of(*model.runtime, path))));
 }
 
 // `is_listed` chooses the weights to name.
@@ -46,7 +45,7 @@ std::optional<Finding> waste_finding(const ModelFile& each, const char* rule, co
                   .path = each.model.path,
                   .message = fmt::format("{} of it is {}", human_size(waste.bytes), what),
                   .fix = "Export or save the model again without that, and check its outputs.",
-                  .snippet = remedy(each.model.format->remedies.clean_up),
+                  .snippet = remedy(each.model, each.model.format->remedies.clean_up),
                   .claims = {{each.index, Claim::Part::code, waste.bytes, waste.download_bytes}},
                   .is_conditional = true,
                   .snippet_place = "a Python script"};
@@ -84,7 +83,7 @@ std::optional<Finding> float32_weights(const ModelFile& each) {
                       "change. The new model has other ops, so audit and prune again.",
                   .evidence = {fmt::format("as float16, the model would be about {} bytes",
                                            with_commas(entry.bytes - floats / 2))},
-                  .snippet = remedy(each.model.format->remedies.quantize),
+                  .snippet = remedy(each.model, each.model.format->remedies.quantize),
                   .claims = {{each.index, Claim::Part::code, floats / 2,
                               static_cast<uint64_t>(static_cast<double>(floats) / 2 * packing)}},
                   .is_conditional = true,

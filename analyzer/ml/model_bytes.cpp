@@ -13,6 +13,7 @@ using Item = StoredWeights::Item;
 // Offsets in a file may share a target, and each byte counts once.
 void drop_overlaps(StoredWeights& stored) {
   std::vector<Bytes*> parts;
+  parts.reserve(stored.items.size());
   for (Item& item : stored.items) parts.push_back(&item.data);
   for (Bytes& text : stored.debug_text) parts.push_back(&text);
   std::erase_if(parts, [](const Bytes* part) { return part->empty(); });

@@ -4,6 +4,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 
+#include <tuple>
 #include "analyzer/support/error.h"
 #include "analyzer/support/host.h"
 #include "analyzer/support/scratch.h"
@@ -19,7 +20,7 @@ Blob map_file(const std::filesystem::path& path) {
   };
   llvm::Expected<files::file_t> file = files::openNativeFileForRead(name);
   check(llvm::errorToErrorCode(file.takeError()));
-  const auto closer = llvm::make_scope_exit([&] { files::closeFile(*file); });
+  const auto closer = llvm::make_scope_exit([&] { std::ignore = files::closeFile(*file); });
   files::file_status status;
   check(files::status(*file, status));
   if (status.type() == files::file_type::character_file || status.type() == files::file_type::block_file)

@@ -20,11 +20,13 @@ std::string saving_words(const Shipment& today, const Action& action) {
   return join(parts, ", and ");
 }
 
-// A snippet of several lines is left to --all, which gives each finding in full.
-std::vector<Text> how_to(const Action& action) {
-  if (action.command.empty() || action.command.find('\n') != std::string::npos) return {action.detail};
-  if (action.command_place.empty()) return {code(action.command)};
-  return {"in " + action.command_place + ": ", code(action.command)};
+// Lines for a file are left to --all, which gives each finding in full.
+bool has_command(const Action& action) {
+  return !action.command.empty() && action.command_place.empty();
+}
+
+Text how_to(const Action& action) {
+  return has_command(action) ? code(action.command) : Text(action.detail);
 }
 
 Table steps_table(const Shipment& today, const std::vector<Action>& actions) {
@@ -55,17 +57,13 @@ Document plan_document(const Overview& overview) {
                               first.basis == Basis::rough ? "about " : "",
                               {saving_words(*overview.today, first), Tone::strong},
                               "."}});
-  std::vector<Text> next = how_to(first);
-  const bool has_told_detail = next.front().words == first.detail;
-  next.insert(next.begin(), Text("Next: ", Tone::strong));
-  document.emplace_back(Line{std::move(next)});
-  if (!has_told_detail) document.emplace_back(Line{{{first.detail, Tone::faint}}, 2});
+  document.emplace_back(Line{{{"Next: ", Tone::strong}, how_to(first)}});
+  if (has_command(first)) document.emplace_back(Line{{{first.detail, Tone::faint}}, 2});
   document.emplace_back(Heading{});
   document.emplace_back(steps_table(*overview.today, overview.actions));
   for (size_t i = 1; i < overview.actions.size(); ++i) {
-    std::vector<Text> way = how_to(overview.actions[i]);
-    way.insert(way.begin(), Text(fmt::format("Step {}: ", i + 1), Tone::faint));
-    document.emplace_back(Line{std::move(way), 2});
+    document.emplace_back(
+        Line{{{fmt::format("Step {}: ", i + 1), Tone::faint}, how_to(overview.actions[i])}, 2});
   }
   return document;
 }

@@ -128,6 +128,6 @@ const ModelFormat tflite_format{.name = "tflite",
                                 .starts_like = starts_like_tflite,
                                 .read = read_tflite,
                                 .list_weights = list_weights,
-                                .remedies = {.quantize = "tflite/quantize.txt"}};
+                                .remedies = {.quantize = "templates/quantize.txt"}};
 
 }  // namespace tare

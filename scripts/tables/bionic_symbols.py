@@ -18,8 +18,9 @@ SHIPPED_EARLIER = {
     "endpwent": OLDEST,
 }
 HEADER = """\
-# What Android's libc.so, libm.so, libdl.so and libstdc++.so export, as of Android 16, by the first API level that has it
-# on any CPU. 21 stands for earlier ones too. scripts/tables/bionic_symbols.py prints this.
+# What Android's libc.so, libm.so, libdl.so and libstdc++.so export, as of Android 16, by the first API
+# level that has it on any CPU. 21 stands for earlier ones too.
+# scripts/tables/bionic_symbols.py prints this.
 # API level\tlibrary\tnames"""
 
 

@@ -124,7 +124,7 @@ bool RelocationWriter::holds_address(const RelocationEntry& entry) const {
 void RelocationWriter::add_pointers(CodeMove& move) const {
   for (const Table& table : tables_) {
     for (const RelocationEntry& entry : table.entries) {
-      const uint32_t type = static_cast<uint32_t>(entry.info);
+      const auto type = static_cast<uint32_t>(entry.info);
       const bool is_known = type == 0 || entry.info >> 32 != 0 || holds_address(entry) ||
                             is_for_thread_locals(link_.image.cpu, type);
       if (!is_known || !entry.addend)

@@ -20,7 +20,8 @@ EXPORTS = SMALL + "".join(
     f"int function_{i}(int x) {{ return x * {i + 7} / (counter + {i}); }}\n" for i in range(300)
 )
 POINTERS = "".join(f'{{"s{i}", {"0, " * (i % 3)}"t{i}"}},' for i in range(1500))
-RELOCATIONS = f"extern const char far[] __attribute__((weak)); const char* table[][4] = {{ {POINTERS} {'{far, far},' * 9} }};"
+IMPORT = "extern const char far[] __attribute__((weak));"
+RELOCATIONS = f"{IMPORT} const char* table[][4] = {{ {POINTERS} {'{far, far},' * 9} }};"
 
 
 @pytest.fixture(scope="module")

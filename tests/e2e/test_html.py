@@ -1,4 +1,4 @@
-"""The HTML report, opened from file:// in headless Chromium and Firefox, and set against the JSON and the inputs."""
+"""The HTML report, in headless Chromium and Firefox, set against the JSON and the inputs."""
 
 import functools
 import json

@@ -1,6 +1,7 @@
 // Any file, through all that `tare audit` does, and then through pruning if it is a runtime that allows that.
 #include <fstream>
 
+#include "advisor/overview/overview.h"
 #include "advisor/rules/review.h"
 #include "advisor/savings/prune_offer.h"
 #include "analyzer/analyze.h"
@@ -20,8 +21,11 @@ void tare::fuzz(Bytes input) {
       analyze({.inputs = {file}, .op_lists = {ops}, .runtime = "tflite", .download_sizes = false}, workers);
   try {
     const Advice advice = review(inventory, {}, workers);
-    read_report(audit_json(inventory, advice, false));
-    audit_document(inventory, advice, {});
+    const Overview overview =
+        overview_of(inventory, advice,
+                    find_routes(inventory, advice, {.can_be_run = [](const Library&) { return true; }}));
+    read_report(audit_json(inventory, advice, false, &overview));
+    audit_document(inventory, advice, overview, false);
   } catch (const Error&) {
     require(false);  // what could be read must get its report
   }

@@ -195,6 +195,6 @@ const ModelFormat onnx_format{.name = "onnx",
                               .read = read_embedded_onnx,
                               .read_file = read_whole_onnx,
                               .list_weights = list_onnx_weights,
-                              .remedies = {"onnxruntime/clean_up.txt", "onnxruntime/quantize.txt"}};
+                              .remedies = {"templates/clean_up.txt", "templates/quantize.txt"}};
 
 }  // namespace tare

@@ -234,6 +234,6 @@ const ModelFormat ort_format{.name = "ort",
                              .starts_like = starts_like_ort,
                              .read = read_ort,
                              .list_weights = list_ort_weights,
-                             .remedies = {"onnxruntime/clean_up.txt", "onnxruntime/quantize.txt"}};
+                             .remedies = {"templates/clean_up.txt", "templates/quantize.txt"}};
 
 }  // namespace tare
