@@ -1,3 +1,5 @@
+#include <llvm/Support/ErrorHandling.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -15,13 +17,17 @@
 
 namespace {
 
+[[noreturn]] void end_out_of_memory() {
+  std::fputs("tare: out of memory\n", stderr);
+  std::_Exit(static_cast<int>(tare::ExitCode::bad_input));
+}
+
 // Memory may run out where no exception can pass, as in a destructor.
 [[noreturn]] void end_on_stray_exception() {
   try {
     if (const std::exception_ptr stray = std::current_exception()) std::rethrow_exception(stray);
   } catch (const std::bad_alloc&) {
-    std::fputs("tare: out of memory\n", stderr);
-    std::_Exit(static_cast<int>(tare::ExitCode::bad_input));
+    end_out_of_memory();
   } catch (const std::exception& error) {
     std::fprintf(stderr, "tare: internal error: %s\n", error.what());
   }
@@ -35,6 +41,7 @@ int main(int argc, char** argv) {
   const llvm::InitLLVM arguments_in_utf8(argc, argv);
 #endif
   std::set_terminate(end_on_stray_exception);
+  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { end_out_of_memory(); });
 #ifdef __GLIBC__
   // Each pass frees tables that the next would only fault in again.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);

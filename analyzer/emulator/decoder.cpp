@@ -13,6 +13,7 @@
 #include "analyzer/emulator/simplify.h"
 #include "analyzer/emulator/value.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/per_thread.h"
 
 namespace tare {
 namespace {
@@ -143,7 +144,7 @@ Decoder::Instruction Decoder::lift(Bytes code, uint64_t address) {
 }
 
 Decoder::Instruction Decoder::decode(Bytes code, uint64_t address, std::vector<Step>& steps) {
-  thread_local KnownInstructions known;
+  KnownInstructions& known = per_thread([] { return KnownInstructions(); });
   const uint64_t setting = setting_of(cpu_, target_, address);
   const bool stands_alone = governed_ == 0;
   if (stands_alone) {

@@ -16,6 +16,7 @@
 #include <numeric>
 
 #include "analyzer/support/error.h"
+#include "analyzer/support/per_thread.h"
 
 namespace tare {
 namespace {
@@ -63,10 +64,13 @@ template <int Level = 3>
 uint64_t fast_size(Bytes bytes) {
   if (bytes.empty()) return 0;
   // Kept per thread: fresh pages for each call would cost a tenth of the time.
-  thread_local const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
-      allocated(libdeflate_alloc_compressor(Level)), libdeflate_free_compressor);
-  thread_local std::vector<uint8_t> discarded(
-      libdeflate_deflate_compress_bound(compressor.get(), history + chunk_size));
+  const auto& compressor = per_thread([] {
+    return std::shared_ptr<libdeflate_compressor>(allocated(libdeflate_alloc_compressor(Level)),
+                                                  libdeflate_free_compressor);
+  });
+  auto& discarded = per_thread([&] {
+    return std::vector<uint8_t>(libdeflate_deflate_compress_bound(compressor.get(), history + chunk_size));
+  });
   return libdeflate_deflate_compress(compressor.get(), bytes.data(), bytes.size(), discarded.data(),
                                      discarded.size());
 }

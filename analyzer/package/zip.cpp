@@ -8,6 +8,7 @@
 
 #include "analyzer/package/zip_layout.h"
 #include "analyzer/support/error.h"
+#include "analyzer/support/per_thread.h"
 
 namespace tare {
 namespace {
@@ -108,8 +109,10 @@ Blob inflate(Bytes stored, uint64_t size) {
   if (size / best_deflate_ratio > stored.size()) throw Error("it claims a size that its data cannot have");
   const std::shared_ptr<uint8_t[]> buffer(new uint8_t[size]);  // left unfilled: inflating writes every byte
   // Kept per thread: making one takes longer than inflating a small entry.
-  thread_local const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
-      decompressor(allocated(libdeflate_alloc_decompressor()), libdeflate_free_decompressor);
+  const auto& decompressor = per_thread([] {
+    return std::shared_ptr<libdeflate_decompressor>(allocated(libdeflate_alloc_decompressor()),
+                                                    libdeflate_free_decompressor);
+  });
   if (libdeflate_deflate_decompress(decompressor.get(), stored.data(), stored.size(), buffer.get(), size,
                                     nullptr) != LIBDEFLATE_SUCCESS) {
     throw Error("its compressed data is damaged");

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analyzer/program/passes.h"
+#include "analyzer/support/per_thread.h"
 
 namespace tare {
 namespace {
@@ -52,7 +53,8 @@ std::vector<std::vector<Edge>> edges_between(const Parts& parts, std::span<const
   const std::vector<std::span<const Reference>> inputs = in_batches(references, 1 << 15);
   std::vector<std::vector<Edge>> batches(inputs.size());
   workers.for_each(batches.size(), [&](size_t batch) {
-    thread_local std::vector<Edge> found;  // so that the copy that is kept has no spare room
+    // So that the copy that is kept has no spare room.
+    auto& found = per_thread([] { return std::vector<Edge>(); });
     found.clear();
     EdgeCollector collector(parts, found);
     for (const Reference& reference : inputs[batch]) collector.add(reference);

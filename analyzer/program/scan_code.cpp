@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analyzer/program/passes.h"
+#include "analyzer/support/per_thread.h"
 
 namespace tare {
 namespace {
@@ -99,7 +100,8 @@ void scan_ranges(const Target& target, std::span<const CodeRange> ranges, std::v
   for (size_t done = 0; done < batches.size(); done += batches_at_a_time) {
     const size_t count = std::min(batches_at_a_time, batches.size() - done);
     workers.for_each(count, [&](size_t i) {
-      thread_local std::vector<Reference> own;  // so that the copy that is kept has no spare room
+      // So that the copy that is kept has no spare room.
+      auto& own = per_thread([] { return std::vector<Reference>(); });
       own.clear();
       for (const CodeRange& range : batches[done + i]) target.scan(range, own);
       found[i] = own;

@@ -106,7 +106,9 @@ def test_a_package_with_no_model_is_offered_no_route(follow, corpus, name):
 @pytest.mark.parametrize("case", sorted(each.name for each in SHARED.glob("cases/will-not-run/*/")))
 def test_each_app_that_will_not_run_and_its_control(follow, shared, corpus, tmp_path, case):
     maker = [sys.executable, shared(f"cases/will-not-run/{case}/make.py"), tmp_path / "apps"]
-    subprocess.run([*maker, corpus("task-vision-0.4.4.aar")], cwd=ROOT, check=True)
+    if case == "flex-beside-task-library":
+        maker.append(corpus("task-vision-0.4.4.aar"))
+    subprocess.run(maker, cwd=ROOT, check=True)
     reports = [follow(app) for app in sorted((tmp_path / "apps").glob("*.a[pa][kb]"))]
     assert reports
 

@@ -133,6 +133,13 @@ def test_too_little_memory_gives_the_whole_report_or_none(
     assert codes == {0, 2}
 
 
+def test_no_thread_local_has_a_destructor(tare: Tare, tool) -> None:
+    """glibc aborts if it has no memory to register one, which few limits show, and only by chance."""
+    imports = subprocess.check_output([tool("llvm-nm-19"), "--undefined-only", tare.program], text=True)
+    assert "__cxa_atexit" in imports
+    assert "__cxa_thread_atexit" not in imports
+
+
 @pytest.mark.parametrize(
     ("text", "package"),
     [
