@@ -1,4 +1,6 @@
 tare_layer(reports)
+# One unit for all the folders, since the JSON library takes longer to compile than most of them.
+set_target_properties(tare_reports PROPERTIES UNITY_BUILD_MODE BATCH UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(tare_reports PUBLIC tare_slimmer PRIVATE dependency::json)
 
 target_compile_definitions(tare_reports PRIVATE TARE_VERSION="${PROJECT_VERSION}")

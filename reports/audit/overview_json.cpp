@@ -5,7 +5,7 @@
 namespace tare {
 namespace {
 
-Json device_json(const DeviceOutlook& device) {
+Json outlook_json(const DeviceOutlook& device) {
   return {{"app", text_or_null(device.app)},
           {"abi", text_or_null(device.abi)},
           {"download_bytes", or_null(device.download_bytes)},
@@ -48,7 +48,7 @@ Json overview_json(const Overview& overview) {
           {"reason", text_or_null(verdict.reason)},
           {"not_checked", verdict.unchecked},
           {"today", overview.today ? shipment_json(*overview.today) : Json()},
-          {"devices", json_array(overview.devices, device_json)},
+          {"devices", json_array(overview.devices, outlook_json)},
           {"actions", json_array(overview.actions, action_json)}};
 }
 

@@ -5,7 +5,7 @@
 namespace tare {
 namespace {
 
-Json library_json(const BuiltLibrary& library) {
+Json built_library_json(const BuiltLibrary& library) {
   Json json{{"runtime", library.runtime},
             {"path", library.abi + "/" + library.name},
             {"abi", library.abi},
@@ -42,7 +42,8 @@ std::string build_json(const BuildResult& result) {
             {"cpu_seconds", result.cpu_seconds},
             {"libraries", Json::array()},
             {"models", Json::array()}};
-  for (const BuiltLibrary& library : result.libraries) json["libraries"].push_back(library_json(library));
+  for (const BuiltLibrary& library : result.libraries)
+    json["libraries"].push_back(built_library_json(library));
   for (const ReplacementModel& model : result.models) {
     json["models"].push_back(
         {{"path", "models/" + model.path}, {"bytes", model.bytes}, {"original_bytes", model.original_bytes}});

@@ -8,7 +8,7 @@ namespace {
 using Binary = Snapshot::Binary;
 using Op = Snapshot::Op;
 
-Json row_json(const DiffRow& row) {
+Json diff_row_json(const DiffRow& row) {
   Json json = {{"name", row.name},
                {"change", row.change == Change::added     ? "added"
                           : row.change == Change::removed ? "removed"
@@ -18,13 +18,13 @@ Json row_json(const DiffRow& row) {
                {"old_bytes", row.old_bytes},
                {"new_bytes", row.new_bytes},
                {"old_name", text_or_null(row.old_name)}};
-  json["children"] = json_array(row.children, row_json);
+  json["children"] = json_array(row.children, diff_row_json);
   return json;
 }
 
 Json rows_json(DiffRow total, unsigned most_rows) {
   fold_small_rows(total, most_rows);
-  return json_array(total.children, row_json);
+  return json_array(total.children, diff_row_json);
 }
 
 Json side_json(const Snapshot& side) {
@@ -52,7 +52,7 @@ Json runtime_json(const Binary* library) {
   return library->runtime + (library->runtime_version.empty() ? "" : " ") + library->runtime_version;
 }
 
-Json library_json(const LibraryChange& change, unsigned most_rows) {
+Json library_change_json(const LibraryChange& change, unsigned most_rows) {
   const auto& [before, after] = change.library;
   return {{"path", change.library.latest().path},
           {"old_path", before != nullptr ? Json(before->path) : Json()},
@@ -66,7 +66,7 @@ Json library_json(const LibraryChange& change, unsigned most_rows) {
           {"ops", json_array(change.ops, op_change_json)}};
 }
 
-Json model_json(const ModelChange& change) {
+Json model_change_json(const ModelChange& change) {
   return {{"path", change.path}, {"added_ops", change.added_ops}, {"removed_ops", change.removed_ops}};
 }
 
@@ -77,7 +77,7 @@ Json rename_json(const Pair<Snapshot::File>& pair) {
 }  // namespace
 
 std::string diff_json(const Diff& diff, const Checks& checks, unsigned most_rows) {
-  const auto library = [&](const LibraryChange& change) { return library_json(change, most_rows); };
+  const auto library = [&](const LibraryChange& change) { return library_change_json(change, most_rows); };
   Json report = {{"schema_version", schema_version},
                  {"old", side_json(diff.before)},
                  {"new", side_json(diff.after)},
@@ -93,7 +93,7 @@ std::string diff_json(const Diff& diff, const Checks& checks, unsigned most_rows
                  {"renamed", json_array(diff.renamed, rename_json)},
                  {"abis", json_array(diff.abis, abi_json)},
                  {"libraries", json_array(diff.libraries, library)},
-                 {"models", json_array(diff.models, model_json)},
+                 {"models", json_array(diff.models, model_change_json)},
                  {"findings", json_array(diff.new_findings, brief_finding_json)},
                  {"resolved_findings", json_array(diff.resolved_findings, brief_finding_json)},
                  {"diagnostics", diagnostics_json(diff.diagnostics)}};

@@ -67,7 +67,7 @@ MapRow take_map(Json& report, const std::string& title) {
   return map;
 }
 
-Json row_json(const MapRow& row) {
+Json map_row_json(const MapRow& row) {
   Json json = {{"name", row.name}, {"bytes", row.bytes}};
   // Most rows are symbols, which the viewer need not be told.
   if (row.kind != RowKind::group && row.kind != RowKind::symbol) json["kind"] = row.kind;
@@ -78,8 +78,8 @@ Json row_json(const MapRow& row) {
   if (row.vm_bytes) json["vm_bytes"] = *row.vm_bytes;
   if (row.old_bytes) json["old_bytes"] = *row.old_bytes;
   if (row.old_download_bytes) json["old_download_bytes"] = *row.old_download_bytes;
-  if (!row.children.empty()) json["children"] = json_array(row.children, row_json);
-  for (const MapView& view : row.views) json["views"][view.dimension] = json_array(view.rows, row_json);
+  if (!row.children.empty()) json["children"] = json_array(row.children, map_row_json);
+  for (const MapView& view : row.views) json["views"][view.dimension] = json_array(view.rows, map_row_json);
   return json;
 }
 
@@ -107,7 +107,7 @@ std::string html_report(Page page) {
 
   Json data = {{"command", page.command}, {"title", page.title}, {"tare_version", TARE_VERSION}};
   data["report"] = std::move(report);
-  data["map"] = row_json(map);
+  data["map"] = map_row_json(map);
   data["recipe"] = {
       {"command", page.recipe_command}, {"refusal", page.recipe_refusal}, {"files", page.recipe_files}};
 

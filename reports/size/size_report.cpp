@@ -10,12 +10,12 @@
 namespace tare {
 namespace {
 
-Json row_json(const SizeRow& row) {
+Json size_row_json(const SizeRow& row) {
   Json json = {{"name", row.name}, {"bytes", row.bytes}, {"vm_bytes", row.vm_bytes}};
   if (row.classes != 0) json["classes"] = row.classes, json["methods"] = row.methods;
   if (row.inferred) json["inferred"] = true;
   if (!row.aliases.empty()) json["aliases"] = row.aliases;
-  json["children"] = json_array(row.children, row_json);
+  json["children"] = json_array(row.children, size_row_json);
   return json;
 }
 
@@ -112,7 +112,7 @@ std::string size_json(const Breakdown& breakdown, const BreakdownRequest& reques
                     {"filtered_out_bytes", breakdown.filtered_out_bytes},
                     {"code_bytes", breakdown.code_bytes},
                     {"named_code_bytes", breakdown.named_code_bytes},
-                    {"rows", json_array(breakdown.total.children, row_json)},
+                    {"rows", json_array(breakdown.total.children, size_row_json)},
                     {"diagnostics", diagnostics_json(diagnostics)}});
 }
 

@@ -4,7 +4,7 @@
 namespace tare {
 namespace {
 
-Json library_json(const VerifiedLibrary& library) {
+Json verified_library_json(const VerifiedLibrary& library) {
   return {{"path", library.path},
           {"abi", library.abi},
           {"bytes", library.bytes},
@@ -34,8 +34,8 @@ Json check_json(const Check& check) {
 
 Json comparison_json(const Comparison& comparison) {
   return {{"runtime", comparison.runtime},
-          {"original", library_json(comparison.original)},
-          {"slim", library_json(comparison.slim)},
+          {"original", verified_library_json(comparison.original)},
+          {"slim", verified_library_json(comparison.slim)},
           {"checks", json_array(comparison.checks, check_json)},
           {"warnings", comparison.warnings}};
 }
@@ -48,7 +48,7 @@ Json timing_json(const DeviceTiming& timing) {
           {"memory_bytes", or_null(timing.memory_bytes)}};
 }
 
-Json device_json(const DeviceComparison& comparison) {
+Json device_comparison_json(const DeviceComparison& comparison) {
   return {{"runtime", text_or_null(comparison.runtime)},
           {"before", timing_json(comparison.before)},
           {"after", timing_json(comparison.after)}};
@@ -60,7 +60,7 @@ std::string verify_json(const Verification& verification) {
   return json_text({{"schema_version", schema_version},
                     {"passed", verification.passed},
                     {"comparisons", json_array(verification.comparisons, comparison_json)},
-                    {"device_timings", json_array(verification.device_timings, device_json)},
+                    {"device_timings", json_array(verification.device_timings, device_comparison_json)},
                     {"warnings", verification.warnings}});
 }
 
