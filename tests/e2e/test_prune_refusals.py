@@ -268,10 +268,15 @@ def test_a_package_that_cannot_be_signed(prune, tiny, ops, tmp_path):
 
 def test_bad_usage(tare, corpus, tiny, ops, small_model, tmp_path):
     output = ["-o", tmp_path / "out.so"]
+    (tmp_path / "libs").mkdir()
+    (tmp_path / "libs" / "libtiny.so").write_bytes(tiny().read_bytes())
     environment = os.environ | {"TARE_KEYSTORE_PASSWORD": "x"}
     for arguments, words in (
         ([tiny(), *ops, "-o", corpus(FACE).parent], "a folder"),
         ([tiny(), *ops, *output, "--keystore", small_model], "a library takes no signature"),
+        ([small_model, *output], "a model; tare prune takes a library"),
+        ([tmp_path / "libs", *output], "a directory; tare prune takes a library"),
+        ([tiny(), *ops, *output, "--device", "--no-verify"], "does not go with --no-verify"),
         ([tiny(), *ops, *output, "--timeout", 0], "--timeout"),
         ([tflite_of(corpus), "--model", small_model, *output, "--shape", "z=1"], "no model has an input z"),
     ):
