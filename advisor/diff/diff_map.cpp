@@ -44,10 +44,14 @@ std::vector<MapRow> package_changes(const std::vector<FilePart>& before, const s
   return nest_rows(std::move(rows), '.');
 }
 
-struct FileChanges {
-  const Diff& diff;
-  Side before{diff.before};
-  Side after{diff.after};
+class FileChanges {
+ public:
+  explicit FileChanges(const Diff& diff)
+      : before_(diff.before),
+        after_(diff.after),
+        has_packages_(diff.before.inventory && diff.after.inventory) {
+    for (const auto& pair : diff.renamed) old_paths_.emplace(pair.after->path, pair.before->path);
+  }
 
   void visit(MapRow& row, const std::string& path) const {
     if (row.kind == RowKind::file) return describe_file(row, path);
@@ -60,25 +64,30 @@ struct FileChanges {
     }
   }
 
-  void describe_file(MapRow& row, const std::string& path) const {
-    const auto renamed = std::ranges::find(
-        diff.renamed, path, [](const auto& pair) { return std::string_view(pair.after->path); });
-    const std::string& old_path = renamed == diff.renamed.end() ? path : renamed->before->path;
-    if (before.download_of(old_path) && after.download_of(path)) {
-      row.old_download_bytes = before.download_of(old_path);
-      row.download_bytes = after.download_of(path);
+ private:
+  void describe_file(MapRow& row, std::string_view path) const {
+    const auto renamed = old_paths_.find(path);
+    const std::string_view old_path = renamed == old_paths_.end() ? path : renamed->second;
+    if (const auto old = before_.download_of(old_path), now = after_.download_of(path); old && now) {
+      row.old_download_bytes = old;
+      row.download_bytes = now;
     }
-    if (!diff.before.inventory || !diff.after.inventory) return;
-    std::vector<MapRow> packages = package_changes(before.packages_of(old_path), after.packages_of(path));
+    if (!has_packages_) return;
+    std::vector<MapRow> packages = package_changes(before_.packages_of(old_path), after_.packages_of(path));
     if (!packages.empty()) row.views.push_back({"packages", std::move(packages)});
   }
+
+  Side before_;
+  Side after_;
+  bool has_packages_;
+  std::map<std::string_view, std::string_view> old_paths_;  // of the renamed files
 };
 
 }  // namespace
 
 void add_file_changes(MapRow& map, const Diff& diff) {
   if (diff.dimensions == std::vector<std::string>{"entries"} && !diff.before.tree && !diff.after.tree)
-    FileChanges{diff}.visit(map, "");
+    FileChanges(diff).visit(map, "");
 }
 
 }  // namespace tare

@@ -24,8 +24,10 @@ struct OpCoverage {
   std::optional<std::string> kept_because;  // why it stays though no model names it
   std::vector<size_t> registrations;        // indices into Instance::registrations
 
-  // No model names it, and it stays to be safe.
-  bool is_only_kept() const { return status == OpStatus::used && needed_by.empty(); }
+  // Its status, for people: one that no model names is only kept, to be safe.
+  std::string_view use() const {
+    return status == OpStatus::used && needed_by.empty() ? "kept" : name_of(status);
+  }
 };
 
 // What the library lacks.

@@ -1,6 +1,7 @@
 #include "advisor/overview/overview.h"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
 #include "advisor/overview/actions.h"
@@ -37,6 +38,9 @@ std::vector<size_t> with_nested(std::vector<size_t> entries, const Inventory& in
   }
   return sorted_set(std::move(entries));
 }
+
+using Rank = std::tuple<bool, bool, bool, bool, std::optional<uint64_t>, uint64_t>;
+using RankedCandidates = std::multimap<Rank, Candidate, std::greater<>>;
 
 struct Device {
   const App* app;
@@ -88,12 +92,13 @@ class Summariser {
         const uint64_t saved = total_of(claims, &device.entries).download_bytes.value_or(0);
         return now && saved != 0 ? std::optional(less(*now, saved)) : std::nullopt;
       };
+      const std::optional<uint64_t> after_slimming = after(slimmed), after_all = after(all);
       outlooks.push_back({.app = apps_.size() > 1 ? device.app->path : "",
                           .abi = device.share->abi,
                           .download_bytes = now,
                           .after_prune = after(pruned_),
-                          .after_slimming = after(slimmed),
-                          .after_all_levers = after(all) == after(slimmed) ? std::nullopt : after(all)});
+                          .after_slimming = after_slimming,
+                          .after_all_levers = after_all == after_slimming ? std::nullopt : after_all});
     }
     return outlooks;
   }
@@ -104,7 +109,9 @@ class Summariser {
     std::vector<Action> actions;
     std::vector<Claim> taken;
     Saving so_far{0, 0};
-    for (Candidate& candidate : ranked()) {
+    for (auto& each : ranked()) {
+      Candidate& candidate = each.second;
+      if (actions.size() == most_actions) break;
       std::vector<Claim> claims = taken;
       // A library is slimmed in one way only.
       std::erase_if(claims, [&](const Claim& claim) {
@@ -113,8 +120,7 @@ class Summariser {
       });
       add(claims, as_shipped(candidate.claims));
       const Saving saving = total_of(claims, &shipped_);
-      if (actions.size() == most_actions ||
-          std::pair(saving.download_bytes, saving.bytes) <= std::pair(so_far.download_bytes, so_far.bytes) ||
+      if (std::pair(saving.download_bytes, saving.bytes) <= std::pair(so_far.download_bytes, so_far.bytes) ||
           saving.bytes < so_far.bytes)
         continue;
       Action& action = actions.emplace_back(std::move(candidate.action));
@@ -164,29 +170,29 @@ class Summariser {
 
   // Pruning comes first, being the easiest, unless a whole library should go. A rebuild comes after the other
   // sure fixes if pruning gives most of what it does.
-  std::vector<Candidate> ranked() const {
+  RankedCandidates ranked() const {
     const Device& device = devices_.front();
     std::vector<Candidate> candidates = list_candidates(inventory_, advice_, routes_, device.entries);
-    for (auto& [action, claims, is_route] : candidates) {
-      action.saving = action.id == "extra-abis" ? Saving() : total_of(claims, &device.entries);
+    const bool prunes = !candidates.empty() && candidates.front().action.id == "prune";
+    RankedCandidates by_rank;
+    for (Candidate& candidate : candidates) {
+      Action& action = candidate.action;
+      action.saving = action.id == "extra-abis" ? Saving() : total_of(candidate.claims, &device.entries);
       if (saves_anything(action.saving)) {
         action.abi = device.share->abi;
       } else {
-        action.saving = total_of(claims);
+        action.saving = total_of(candidate.claims);
       }
-    }
-    const bool prunes = !candidates.empty() && candidates.front().action.id == "prune";
-    std::ranges::stable_sort(candidates, std::greater(), [&](const Candidate& candidate) {
-      const Action& action = candidate.action;
       const bool removes_runtime = std::ranges::any_of(advice_.findings, [&](const Finding& finding) {
         return finding.rule == action.id && !finding.action.empty() && !finding.claims.empty() &&
                finding.claims.front().part == Claim::Part::file;
       });
       const bool leads = action.id == (prunes ? "prune" : "rebuild");
-      return std::tuple(removes_runtime, leads, !action.is_conditional, action.id != "rebuild",
-                        total_of(candidate.claims, &shipped_).download_bytes, action.saving.bytes);
-    });
-    return candidates;
+      const Rank rank(removes_runtime, leads, !action.is_conditional, action.id != "rebuild",
+                      total_of(candidate.claims, &shipped_).download_bytes, action.saving.bytes);
+      by_rank.emplace(rank, std::move(candidate));
+    }
+    return by_rank;
   }
 
   const Inventory& inventory_;

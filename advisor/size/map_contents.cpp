@@ -50,8 +50,7 @@ std::vector<MapRow> map_tensors(const std::vector<FilePart>& parts) {
 void mark_uses(std::vector<MapRow>& rows, const Coverage& coverage) {
   std::map<std::string, std::string_view> uses = {{"[runtime core]", "core"},
                                                   {"[shared by several ops]", "shared"}};
-  for (const OpCoverage& op : coverage.ops)
-    uses[display_name(op.op)] = op.is_only_kept() ? "kept" : name_of(op.status);
+  for (const OpCoverage& op : coverage.ops) uses[display_name(op.op)] = op.use();
   for (MapRow& row : rows) {
     if (const auto found = uses.find(row.name); found != uses.end()) row.use = found->second;
   }

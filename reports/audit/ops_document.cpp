@@ -72,8 +72,7 @@ void write_library(const Library& library, const LibraryAdvice& advice, Document
                           std::to_string(op.registrations.size()),
                           size_text(advice.op_costs[i].exclusive_bytes),
                           size_text(advice.op_costs[i].shared_bytes),
-                          {op.is_only_kept() ? "kept" : std::string(name_of(op.status)),
-                           op.status == OpStatus::used ? Tone::good : Tone::faint},
+                          {std::string(op.use()), op.status == OpStatus::used ? Tone::good : Tone::faint},
                           op.needed_by.empty() ? op.kept_because.value_or("") : join_some(op.needed_by, 1)});
   }
   if (!table.rows.empty()) document.emplace_back(std::move(table));

@@ -100,6 +100,10 @@ Library check_pruned(const Library& original, const PrunedLibrary& pruned, Worke
   AnalysisRequest request;
   if (original.runtime) request.limits.steps = original.runtime->step_limit;
   Library after = read_library(original.path, pruned.file, request, workers, diagnostics);
+  // It takes the original's place, where the libraries that need it will look.
+  after.input = original.input;
+  after.app = original.app;
+  after.location = original.location;
   if (!after.image->damage.empty()) throw Error("once pruned, {}", after.image->damage.front());
   if (!original.runtime) return after;
   check_symbol_names(*original.image, *after.image);

@@ -216,12 +216,7 @@ class Pruning {
     const Bytes before = library.image->file.bytes;
     const Bytes after = task.pruned.file.bytes;
     const bool changed = after.data() != before.data();
-    if (changed) {
-      task.reread = check_pruned(library, task.pruned, workers_);
-      task.reread->input = library.input;
-      task.reread->app = library.app;
-      task.reread->location = library.location;
-    }
+    if (changed) task.reread = check_pruned(library, task.pruned, workers_);
     if (!changed && !task.plan.stuck_ops.empty() && task.pruned.note.tare_version.empty())
       throw Error(
           "it registers its kernels in a way that tare cannot undo, such as in a loop or inlined; see tare "
