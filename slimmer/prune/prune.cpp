@@ -288,6 +288,9 @@ class Pruning {
     Replacements replacements;
     for (const ChangedLibrary& library : changed_libraries()) {
       after.libraries[&library.original - inventory_.libraries.data()] = library.pruned;
+      if (request_.min_sdk && library.original.android)
+        after.inputs[library.original.input].min_sdk =
+            oldest_loader(inventory_, library.original, request_.min_sdk);
       replacements[library.original.path] = library.pruned.image->file;
     }
     const ZipArchive archive = open_package(input_);

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import zipfile
 
+import packing
 import pytest
 from test_hand_written_code import errata
 from test_prune import AAR, FACE, check_as_androids_loader_does, elf, tflite_of
@@ -249,6 +250,24 @@ def test_a_library_with_no_runtime_is_stripped_and_packed(tare, corpus, listing,
         return sorted(re.sub(r"( \+)? +0?$", "", line) for line in lines if " R_" in line)
 
     assert relocations(output) == relocations(original)
+
+
+@pytest.mark.parametrize(("flags", "is_packed"), [([], False), (["--min-sdk", 24], True)])
+def test_an_aar_is_packed_for_the_apps_min_sdk_and_not_its_own(
+    tare, corpus, listing, tmp_path, flags, is_packed
+):
+    """That of Maven's AAR is 19."""
+    tare("prune", corpus(AAR), "--model", corpus(FACE), "--abi", "x86_64", *flags, "-o", tmp_path / "out.aar")
+    library = zipfile.ZipFile(tmp_path / "out.aar").extract(f"jni/x86_64/{NAME}", tmp_path)
+    assert ("ANDROID_RELA" in listing("readelf", "-d", library)) == is_packed
+
+
+def test_min_sdk_does_not_overrule_an_apps_manifest(tare, corpus, listing, tmp_path):
+    files = {f"lib/x86_64/{NAME}": tflite_of(corpus).read_bytes(), "assets/m": corpus(FACE).read_bytes()}
+    (tmp_path / "app.apk").write_bytes(packing.apk(files, min_sdk=21))
+    tare("prune", tmp_path / "app.apk", "--min-sdk", 24, "--no-verify", "-o", tmp_path / "out.apk")
+    library = zipfile.ZipFile(tmp_path / "out.apk").extract(f"lib/x86_64/{NAME}", tmp_path)
+    assert "ANDROID_RELA" not in listing("readelf", "-d", library)
 
 
 def test_library_limits_pruning_to_the_libraries_of_that_name(tare, corpus, tmp_path):
