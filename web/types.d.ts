@@ -53,6 +53,7 @@ interface Forecast {
 interface Route extends Forecast {
   command: string;
   needs_models: boolean;
+  verifies: boolean;
   caution: string | null;
   optional_parts?: OptionalPart[];
 }

@@ -34,8 +34,7 @@ std::string action_title(const Finding& finding) {
 
 constexpr std::string_view models_first =
     "The app may run models that tare has not seen. To get the command, audit it again with --model for "
-    "each, and "
-    "--all-models.";
+    "each, and --all-models.";
 
 // The libraries that one command serves. A runtime of its own comes before one inside a larger library.
 std::vector<std::optional<Route>> first_run(std::vector<std::optional<Route>> routes,
@@ -63,8 +62,8 @@ void add_route(Action action, const std::vector<std::optional<Route>>& routes, c
     const std::optional<Route>& route = routes[i];
     if (!route) continue;
     action.basis = std::max(action.basis, route->after.basis);
-    action.is_conditional |= route->needs_models || inventory.libraries[i].runtime->embedded;
-    action.command = route->needs_models ? "" : route->command;
+    action.is_conditional |= !route->is_ready() || inventory.libraries[i].runtime->embedded;
+    action.command = route->is_ready() ? route->command : "";
     caution = route->needs_models ? std::string(models_first) : route->caution;
   }
   if (!caution.empty()) action.detail += " " + caution;
@@ -79,7 +78,7 @@ void add_optional_parts(const Inventory& inventory, const Advice& advice,
   for (size_t i = 0; i < routes.size(); ++i) {
     std::optional<Route>& route = routes[i];
     if (!route) continue;
-    if (route->needs_models) return;
+    if (!route->is_ready()) return;
     std::vector<OptionalPart> parts = advice.libraries[i].prunable_parts;
     std::erase_if(parts,
                   [](const OptionalPart& part) { return part.runs_by_default || !part.requests.empty(); });

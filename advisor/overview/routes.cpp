@@ -93,18 +93,28 @@ void open_pruning(const std::vector<size_t>& taken, const Inventory& inventory, 
   std::erase_if(offered, [&](size_t i) { return refused_abis.contains(inventory.libraries[i].abi); });
   if (offered.empty()) return;
 
-  const Input& input = inventory.inputs[inventory.libraries[offered.front()].input];
   std::set<std::string> flags;
+  std::set<std::string> unverified_abis;
+  for (const size_t i : offered) {
+    if (!can_be_verified(inventory.libraries[i], inventory, advice, request, flags))
+      unverified_abis.insert(inventory.libraries[i].abi);
+  }
+  const auto is_unverified = [&](size_t i) { return unverified_abis.contains(inventory.libraries[i].abi); };
+  const bool verifies = !std::ranges::all_of(offered, is_unverified);
+  if (verifies) {
+    std::erase_if(offered, is_unverified);
+    refused_abis.merge(unverified_abis);
+  }
+
+  const Input& input = inventory.inputs[inventory.libraries[offered.front()].input];
   std::set<std::string> larger;
   std::vector<Sign> signs;
-  bool verifies = true;
   for (const size_t i : offered) {
     const Library& library = inventory.libraries[i];
     if (!refused_abis.empty() || !request.recipe.abis.empty())
       flags.insert(" --abi " + shell_path(library.abi));
     if (library.runtime->embedded) larger.emplace(base_name(library.path));
     merge_signs(signs, advice.libraries[i].coverage.signs);
-    verifies &= can_be_verified(library, inventory, advice, request, flags);
   }
   for (const std::string& name : larger) {
     if (input.kind != InputKind::library) flags.insert(" --library " + shell_path(name));
@@ -113,13 +123,15 @@ void open_pruning(const std::vector<size_t>& taken, const Inventory& inventory, 
   if (!larger.empty())
     cautions.push_back(fmt::format("It is safe only if {} loads no other model.", join(larger, " or ")));
   if (!verifies)
-    cautions.emplace_back("tare cannot run the models on it here, so test the result on a device.");
+    cautions.emplace_back(
+        "tare cannot verify it, so tare prune refuses. Add --no-verify only if you will test the result on a "
+        "device.");
   const std::string command =
       fmt::format("tare prune {} -o {}{}{}{}{}", prune_inputs(inventory, input), pruned_name(input),
                   join(flags, ""), request.options, flags_that_settle(signs), verifies ? "" : " --no-verify");
   for (const size_t i : offered)
     routes.pruned[i] = {after_pruning(inventory.libraries[i], *advice.libraries[i].pruning), command,
-                        !signs.empty(), join(cautions, " ")};
+                        !signs.empty(), join(cautions, " "), verifies};
 }
 
 struct RecipeOffer {
@@ -200,10 +212,10 @@ void add_commands(std::vector<Finding>& findings, const Inventory& inventory, co
     if (const std::optional<Route>& route = pruning ? pruning : routes.rebuilt[index];
         finding.rule == "unused-ops") {
       finding.is_conditional |= !route;
-      if (route && !route->needs_models) finding.snippet = route->command;
+      if (route && route->is_ready()) finding.snippet = route->command;
     }
     if (finding.rule == "page-size-16k" && large_page_fault(*library->image) && pruning &&
-        !pruning->needs_models && !library->runtime->embedded) {
+        pruning->is_ready() && !library->runtime->embedded) {
       finding.fix = "Prune it, which also links it for 16 KB pages, or update it.";
       finding.snippet = pruning->command;
       finding.snippet_place.clear();

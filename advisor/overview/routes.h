@@ -16,6 +16,10 @@ struct Route {
   std::string command;
   bool needs_models = false;  // the app may have others, which the command can only stand in for
   std::string caution;        // a sentence on what to check or do first; empty if there is none
+  bool verifies = true;       // otherwise the command has --no-verify
+
+  // Only the user may waive a safeguard, so no other command is put where it would be pasted.
+  bool is_ready() const { return !needs_models && verifies; }
 };
 
 // Each is parallel to Inventory::libraries.

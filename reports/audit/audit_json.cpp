@@ -118,6 +118,7 @@ Json route_json(const Route& route) {
           {"basis", name_of(route.after.basis)},
           {"command", route.command},
           {"needs_models", route.needs_models},
+          {"verifies", route.verifies},
           {"caution", text_or_null(route.caution)}};
 }
 

@@ -62,8 +62,10 @@ Document plan_document(const Overview& overview) {
   document.emplace_back(Heading{});
   document.emplace_back(steps_table(*overview.today, overview.actions));
   for (size_t i = 1; i < overview.actions.size(); ++i) {
-    document.emplace_back(
-        Line{{{fmt::format("Step {}: ", i + 1), Tone::faint}, how_to(overview.actions[i])}, 2});
+    const Action& action = overview.actions[i];
+    document.emplace_back(Line{{{fmt::format("Step {}: ", i + 1), Tone::faint}, how_to(action)}, 2});
+    if (action.is_conditional && has_command(action))
+      document.emplace_back(Line{{{action.detail, Tone::faint}}, 4});
   }
   return document;
 }

@@ -209,6 +209,15 @@ def test_an_error_has_its_command(make_report, corpus, open_page, tmp_path):
     expect(tab.locator(".errors .command")).to_be_in_viewport()
 
 
+def test_no_view_has_a_command_that_waives_verification(make_report, corpus, open_page):
+    words = ["--abi", "x86_64", "--model", corpus(MODEL), "--all-models"]
+    report = make_report("audit", corpus("task-vision-0.4.4.aar"), *words)
+    for view in ("overview", "savings"):
+        step = open_page(report, f"view={view}").locator('[data-action="prune"]')
+        expect(step).to_contain_text("cannot verify")
+        expect(step.locator(".command")).to_have_count(0)
+
+
 @in_both
 def test_search_finds_folders_and_other_views_and_back_undoes_it(app, open_page):
     tab = open_page(app, "view=files")

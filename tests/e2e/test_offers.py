@@ -36,6 +36,9 @@ def follow(offline_tare, tmp_path):
         words = ["audit", *inputs, "--fail-on", "never"]
         report = offline_tare.json(*words, cwd=tmp_path)
         commands = offered_commands(report)
+        to_paste = [each["command"] for each in report["overview"]["actions"]]
+        to_paste += [each["snippet"] for each in report["findings"]]
+        assert not [text for text in to_paste if text and "--no-verify" in text]
         for line in offline_tare(*words, cwd=tmp_path).stdout.splitlines():
             if line.startswith("Next: tare "):
                 assert line.removeprefix("Next: ") in commands
@@ -90,10 +93,29 @@ def test_a_bundle_is_sized_for_one_phone(follow, corpus, tmp_path):
 )
 def test_each_runtime(follow, corpus, tmp_path, runtime, model, first, has_recipe):
     shutil.copy(corpus(model), tmp_path)
-    (tmp_path / "sdk.aar").write_bytes(aar(libraries(corpus, runtime, "jni")))
+    abi = "arm64-v8a" if first == "--library" else "x86_64"  # only there has Task Vision an API to drive
+    (tmp_path / "sdk.aar").write_bytes(aar(libraries(corpus, runtime, "jni", [abi])))
     report = follow("sdk.aar", "--model", model, "--all-models")
     assert first in report["overview"]["actions"][0]["command"]
     assert any(each["rebuild"] for each in report["libraries"]) == has_recipe
+
+
+def test_no_step_waives_verification(follow, tare, corpus, tmp_path):
+    """Task Vision can be driven on arm64-v8a, and not on x86_64."""
+    words = ["--model", corpus(FACE), "--all-models"]
+    for name, abis in (("both.aar", ["arm64-v8a", "x86_64"]), ("one.aar", ["x86_64"])):
+        (tmp_path / name).write_bytes(aar(libraries(corpus, "task-vision-0.4.4.aar", "jni", abis)))
+    assert "--abi arm64-v8a --library" in actions(follow("both.aar", *words))["prune"]["command"]
+
+    step = actions(follow("one.aar", *words))["prune"]
+    assert (step["command"], step["conditional"]) == (None, True)
+    assert "--no-verify" in step["detail"]
+    assert "tare prune one.aar" not in tare("audit", "one.aar", *words, "--all", cwd=tmp_path).stdout
+
+
+def test_a_step_that_may_not_apply_gives_its_condition(tare, corpus):
+    inputs = [corpus("onnxruntime-1.29.0.aar"), "--abi", "arm64-v8a", "--model", corpus("silero_vad_v5.onnx")]
+    assert "only if the app never turns" in " ".join(tare("audit", *inputs).stdout.split())
 
 
 @pytest.mark.parametrize(

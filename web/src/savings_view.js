@@ -69,7 +69,7 @@ function routes(library, picker) {
               {},
               "The app may run other models. Audit it again with --model for each, and --all-models.",
             )
-          : commandBox(route.command),
+          : route.verifies && commandBox(route.command),
       ),
       el("p.gain", {}, size(route.download_bytes_after), el("small", {}, "to download")),
       el("p.gain", {}, size(route.bytes_after), el("small", {}, "uncompressed")),
